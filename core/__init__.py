@@ -1,0 +1,50 @@
+"""The mathematics and the data of Descent Lab. Imports neither Streamlit nor Plotly."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .descent import descend
+    from .errors import InputError
+    from .findings import Finding
+    from .fitting import Fit, fit
+    from .runs import Run, Stop
+    from .sweeps import Sweep, sweep
+    from .tables import Table, read_table
+
+__all__ = [
+    "Finding",
+    "Fit",
+    "InputError",
+    "Run",
+    "Stop",
+    "Sweep",
+    "Table",
+    "descend",
+    "fit",
+    "read_table",
+    "sweep",
+]
+
+# Loaded on first use, so that a page with a curve on it does not wait for pandas.
+_HOMES = {
+    "descent": ("descend",),
+    "errors": ("InputError",),
+    "findings": ("Finding",),
+    "fitting": ("Fit", "fit"),
+    "runs": ("Run", "Stop"),
+    "sweeps": ("Sweep", "sweep"),
+    "tables": ("Table", "read_table"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f".{home}", __name__), name)
+            return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
