@@ -23,13 +23,19 @@ THREADS = min(os.cpu_count() or 1, 8)
 # so ordinary threads do the same job. A task in the pool must never wait for another one.
 POOL = ThreadPoolExecutor(THREADS, thread_name_prefix="descent")
 
+# Plain Python, so that it can be read and exported as it stands, but compiled in from elsewhere.
+_PLAIN_SOURCES = ("rules.py", "searches.py", "optimizers.py")
+
 
 @cache
 def _fingerprint() -> bytes:
-    """A hash of every file of this package that defines a kernel."""
-    sources = (file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
-    with_kernels = (text for text in sources if re.search(rb"@kernel\b|\bkernel\(", text))
-    return hashlib.sha256(b"".join(with_kernels)).digest()
+    """A hash of every file of this package that ends up in a kernel."""
+    digest = hashlib.sha256()
+    for file in sorted(Path(__file__).parent.rglob("*.py")):
+        source = file.read_bytes()
+        if file.name in _PLAIN_SOURCES or re.search(rb"@kernel\b|\bkernel\(", source):
+            digest.update(source)
+    return digest.digest()
 
 
 class _WholePackage:
