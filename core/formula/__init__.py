@@ -1,0 +1,122 @@
+"""Typed functions of one or two variables: text → graph → derivatives → instructions."""
+
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from .algebra import Algebra
+from .assembly import assemble
+from .derivatives import differentiate
+from .evaluator import Floats, Program, tabulate
+from .graph import Node
+from .parser import read
+from .writing import latex_name, to_latex, to_numpy
+
+__all__ = ["Formula", "Source", "parse"]
+
+
+class Source(NamedTuple):
+    """Python expressions in the formula's variables and `np`."""
+
+    value: str
+    gradient: tuple[str, ...]
+    hessian: tuple[tuple[str, ...], ...]
+
+
+class Formula:
+    """A function with its derivatives. Points are (n, d) arrays; NaN marks undefined results.
+
+    It keeps no graph: each lazy part reads the text again, so threads share nothing that changes.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.variables, nodes = _derive(text, order=1)
+        self.program = assemble(self.variables, nodes)
+
+    def __repr__(self) -> str:
+        return f"Formula({self.text!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Formula) and other.text == self.text
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    @cached_property
+    def value_program(self) -> Program:
+        return assemble(*_derive(self.text, order=0))
+
+    @cached_property
+    def hessian_program(self) -> Program:
+        return assemble(*_derive(self.text, order=2))
+
+    @cached_property
+    def latex(self) -> str:
+        return to_latex(_derive(self.text, order=0)[1][0])
+
+    @cached_property
+    def gradient_latex(self) -> tuple[str, ...]:
+        return tuple(to_latex(node, abridged=True) for node in _derive(self.text, order=1)[1][1:])
+
+    @property
+    def variables_latex(self) -> tuple[str, ...]:
+        return tuple(latex_name(name).strip() for name in self.variables)
+
+    def values(self, points: ArrayLike) -> Floats:
+        d = len(self.variables)
+        return tabulate(*self.value_program, self._table(points), d, 1)[:, 0]
+
+    def gradients(self, points: ArrayLike) -> Floats:
+        d = len(self.variables)
+        return tabulate(*self.program, self._table(points), d + 1, d)
+
+    def hessians(self, points: ArrayLike) -> Floats:
+        d = len(self.variables)
+        flat = tabulate(*self.hessian_program, self._table(points), 2 * d + 1, d * d)
+        return flat.reshape(-1, d, d)
+
+    def numpy_source(self) -> Source:
+        d = len(self.variables)
+        value, *slopes = map(to_numpy, _derive(self.text, order=2)[1])
+        rows = [tuple(slopes[start : start + d]) for start in range(0, len(slopes), d)]
+        return Source(value, rows[0], tuple(rows[1:]))
+
+    def _table(self, points: ArrayLike) -> Floats:
+        refusal = InputError("formula.points", variables=", ".join(self.variables))
+        try:
+            table = np.require(points, np.float64, ["C", "W", "E"])
+        except (TypeError, ValueError, OverflowError):
+            raise refusal from None
+        if table.ndim != 2 or table.shape[1] != len(self.variables):
+            raise refusal
+        return table
+
+
+def _derive(text: str, order: int) -> tuple[tuple[str, ...], list[Node]]:
+    """The variables; and the value, then the gradient, then the Hessian row by row."""
+    graph = Algebra()
+    root, variables = read(graph, text)
+    nodes = [root]
+    if order >= 1:
+        nodes += [differentiate(graph, [root], name)[0] for name in variables]
+    if order >= 2:
+        upper = [differentiate(graph, nodes[1 : j + 2], name) for j, name in enumerate(variables)]
+        d = len(variables)
+        nodes += [upper[max(i, j)][min(i, j)] for i in range(d) for j in range(d)]
+    return variables, nodes
+
+
+_remembered = lru_cache(maxsize=128)(Formula)
+
+
+def parse(text: str | Formula) -> Formula:
+    """The formula that the text spells, or an InputError whose `position` counts from 1."""
+    if isinstance(text, Formula):
+        return text
+    if not isinstance(text, str):
+        raise InputError("formula.not_text", found=type(text).__name__, position=1)
+    return _remembered(text)
