@@ -1,0 +1,111 @@
+"""Choosing the separator: the one under which the top of the file looks most like a table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from ..limits import UploadLimits
+from . import spellings
+from .grid import Piece, split
+from .headers import Head, Top
+from .scanner import NO_SEPARATOR, SPACES, TEXT, WIDE_SPACES
+
+HEAD_ROWS = 400
+MOST_HEAD_ROWS = 10_000
+# The usual separators; the first wins a tie.
+SEPARATORS = {"\t": 9, ";": 59, "|": 124, ",": 44, " ": SPACES, "  ": WIDE_SPACES, "": NO_SEPARATOR}
+# A cell that the wrong separator has left in one piece.
+_UNSPLIT = r"[;\t|]|^[-+.\d]+ +[-+.\d]+( |$)|^[-+.\d]+,\S|\S,[-+.\d]+$|^\S+,\S+,\S+$"
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    head: Head
+    top: Top
+    or_one_column: bool = False  # "1,5" could be two cells or one number
+
+    @property
+    def width(self) -> int:
+        used = self.head.grid.used[self.top.first :]
+        wider = 0 if self.top.names or not len(used) else int(np.quantile(used, 0.8))
+        return max(self.head.fields, len(self.top.names), wider)
+
+
+def find_layout(
+    data: bytes,
+    pieces: list[Piece],
+    separator: str | None,
+    header: int | bool | None,
+    limits: UploadLimits,
+) -> Layout | None:
+    """How the file is laid out, judged by its first rows. None if there is nothing in it."""
+    rows = min(HEAD_ROWS + (header or 0), MOST_HEAD_ROWS)
+    whole = sum(piece.rows for piece in pieces) <= rows
+    if separator is None:
+        beginning = b"".join(data[piece.start : piece.stop][:100_000] for piece in pieces[:2])
+        choices = [mark for mark in SEPARATORS if mark.encode() in beginning]
+        if "\t" in choices and " " not in choices:
+            choices.insert(-1, " ")
+    else:
+        choices = [separator]
+
+    layouts = []
+    for choice in choices:
+        code = SEPARATORS[choice] if choice in SEPARATORS else ord(choice)
+        head = _head(data, pieces, code, rows, whole, limits)
+        if head is None:
+            return None
+        if head.fields > 1 or not choice or separator is not None:
+            layouts.append(Layout(choice, head, head.top(None)))
+    best = max(layouts, key=_score)
+    limits.check_shape(1, int(np.median(best.head.grid.used)))
+    single = layouts[-1].head
+    or_one_column = (
+        separator is None
+        and best.separator == ","
+        and best.top.first > 0
+        and best.top.header is None
+        and bool(single.tally.figures[best.top.first :].all())
+    )
+    top = best.top if header is None else best.head.top(header)
+    return Layout(best.separator, best.head, top, or_one_column)
+
+
+def _head(
+    data: bytes, pieces: list[Piece], separator: int, rows: int, whole: bool, limits: UploadLimits
+) -> Head | None:
+    # One piece that spans the file, with room for only the first rows.
+    start = [pieces[0]._replace(stop=pieces[:8][-1].stop, rows=rows)]
+    fields = split(data, start, separator, 0).fields
+    if not len(fields):
+        if len(pieces) > 8:
+            raise InputError("table.starts_empty")
+        return None
+    width = min(int(fields.max()), limits.columns + 2)
+    return Head(split(data, start, separator, width), whole)
+
+
+def _score(layout: Layout) -> float:
+    """About the number of good rows that this separator gives."""
+    head, top = layout.head, layout.top
+    grid = head.grid
+    rows = top.first + np.flatnonzero(head.regular[top.first :])
+    if head.typed:
+        rows = rows[head.tally.figures[rows] > 0]
+    sample = rows[:: 1 + len(rows) // 20]
+    columns, places = np.nonzero(grid.kinds[:, sample] == TEXT)
+    unsplit = np.zeros(len(sample), bool)
+    if len(places):
+        cells = columns, sample[places]
+        bare = ~grid.quoted(*cells)
+        unsplit[places[bare & spellings.matches(grid.texts(*cells), _UNSPLIT)]] = True
+    score = (len(rows) + 0.1) * (1 - 0.6 * unsplit.sum() / max(len(sample), 1))
+    if top.header is not None and head.typed:
+        others = "[;\t|,]" if not layout.separator else "[;\t|]"
+        names = grid.texts(np.arange(grid.used[top.header].clip(max=len(grid.kinds))), top.header)
+        score *= 1.5 if not spellings.matches(names, others).any() else 1.0
+    if not layout.separator:
+        return float(score * (0.7 if head.typed else 0.001))
+    return float(score * (1 if head.typed else 0.3))

@@ -1,0 +1,81 @@
+"""What a file really is, whatever its name says, and its text as UTF-8."""
+
+import codecs
+import re
+
+import chardet
+import pyarrow as pa
+
+from ..errors import InputError
+from ..findings import Finding
+
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp932", "cp1251", "cp1252")
+_BLOCK = 2**16
+
+_NOT_TEXT = {
+    "picture": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|BM....\0\0\0\0"
+    rb"|....ftyp(heic|avif|mif1)",
+    "pdf": rb"%PDF-",
+    "archive": rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar",
+}
+_NOT_TABLE = {
+    "picture": rb"(<\?xml[^>]*>\s*)?<svg\b",
+    "web_page": rb"(<\?xml[^>]*>\s*)?"
+    rb"<(!doctype html|(html|head|body|table|meta|script|div)[\s>]|!--)",
+    "xml": rb"<\?xml",
+    "json": rb'\{\s*("[^"\n]*"\s*:|\})|\[\s*([{\[]|\]\s*\Z|[-\d"][^\]]*,[^\]]*\]\s*\Z)',
+    "document": rb"\{\\rtf",
+    "lfs_pointer": rb"version https://git-lfs",
+}
+
+
+def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str, list[Finding]]:
+    """The text of a file, the encoding that it had, and whether any of it was unreadable."""
+    _refuse(data, name, _NOT_TEXT, re.DOTALL)
+    encoding = encoding or _detect(data, name)
+    findings = []
+    if encoding != "utf-8" or not _is_utf8(data):
+        try:
+            text = data.decode(encoding, errors="replace")
+            data = text.encode(errors="replace")
+        except (LookupError, ValueError):
+            raise InputError("table.bad_encoding", encoding=encoding) from None
+        if count := text.count("\ufffd"):
+            line = text.count("\n", 0, text.index("\ufffd")) + 1
+            figures = {"encoding": encoding, "count": count, "line": line}
+            findings.append(Finding("table.unreadable_characters", figures))
+    data = data.removeprefix(codecs.BOM_UTF8)
+    beginning = data[:_BLOCK]
+    if len(re.findall(rb"[\0-\x08\x0e-\x19]", beginning)) > 2 + len(beginning) // 100:
+        raise InputError("table.binary", name=name)
+    _refuse(beginning.lstrip(), name, _NOT_TABLE, re.IGNORECASE)
+    return data, encoding, findings
+
+
+def _refuse(data: bytes, name: str, signatures: dict[str, bytes], flags: re.RegexFlag) -> None:
+    for kind, signature in signatures.items():
+        if re.match(signature, data, flags):
+            raise InputError(f"table.{kind}", name=name)
+
+
+def _detect(data: bytes, name: str) -> str:
+    # The detector reads only the start of what it is given, and ASCII tells it nothing.
+    blocks = range(0, len(data), _BLOCK)
+    start = next((at for at in blocks if not data[at : at + _BLOCK].isascii()), 0)
+    sample = data[start : start + 4 * _BLOCK]
+    found = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]
+    if found is None:
+        raise InputError("table.binary", name=name)
+    found = codecs.lookup(found).name
+    # ASCII fits every code page. Under the name of UTF-8 it needs no decoding.
+    return "utf-8" if sample.isascii() and not found.startswith("utf-16") else found
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Check without making a copy."""
+    offsets = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    try:
+        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
