@@ -10,6 +10,8 @@ from .graph import Graph, Node
 # Larger products are left as they stand: tidying them would take quadratic time.
 TIDY_SIZE = 40
 
+Powers = dict[Node, float]
+
 
 class Algebra(Graph):
     def add(self, a: Node, b: Node) -> Node:
@@ -36,7 +38,8 @@ class Algebra(Graph):
             return self.make("mul", a, b)
         factors = first + second
         for factor in factors:
-            if factor.op == "ratio" and factor.size <= TIDY_SIZE:
+            is_fraction = factor.op == "ratio" or (factor.op == "div" and factor.value is not None)
+            if is_fraction and factor.size <= TIDY_SIZE:
                 factors.remove(factor)
                 above, below = factor.args
                 return self.div(self.mul(self._product(p * q, factors), above), below)
@@ -46,10 +49,23 @@ class Algebra(Graph):
         if a.value == 0 or b.value == 1:
             return a
         (p, above), (q, below) = self._factors(a), self._factors(b)
+        if len(above) == 1 and above[0].op == "ratio" and above[0].value is not None:
+            top, bottom = above[0].args
+            return self.div(self.mul(self.number(p), top), self.mul(bottom, b))
         sign = math.copysign(1, p) * math.copysign(1, q)
         common = math.gcd(int(p), int(q)) if p.is_integer() and q.is_integer() else 1
-        a, b = self._product(abs(p) / common, above), self._product(abs(q) / common, below)
+        upper, lower = self._powers(above), self._powers(below)
+        for base in [base for base in upper if base in lower]:
+            shared = min(upper[base], lower[base])
+            upper[base], lower[base] = upper[base] - shared, lower[base] - shared
+        a, b = self._build(abs(p) / common, upper), self._build(abs(q) / common, lower)
         return self._product(sign, [a if b.value == 1 else self.make("ratio", a, b)])
+
+    def less_one(self, a: Node) -> Node:
+        """a − 1, with a fraction kept as one fraction."""
+        if a.op in ("div", "ratio") and a.value is not None:
+            return self.div(self.sub(*a.args), a.args[1])
+        return self.sub(a, self.number(1))
 
     def pow(self, base: Node, exponent: Node) -> Node:
         if exponent.value == 0:
@@ -69,21 +85,27 @@ class Algebra(Graph):
                 return sign * p * q, first + second
         return sign, [node]
 
+    def _powers(self, factors: list[Node]) -> Powers:
+        powers: Powers = {}
+        for factor in factors:
+            base, exponent = factor, 1.0
+            if factor.op == "pow" and factor.args[1].op == "number" and factor.args[1].value:
+                base, exponent = factor.args[0], factor.args[1].value
+            if factor.value != 1:
+                powers[base] = powers.get(base, 0) + exponent
+        return powers
+
     def _product(self, coefficient: float, factors: list[Node]) -> Node:
+        return self._build(coefficient, self._powers(factors))
+
+    def _build(self, coefficient: float, powers: Powers) -> Node:
         if coefficient == 0:
             return self.number(0)
-        powers: dict[Node, float] = {}
-        for factor in factors:
-            exponent = factor.args[1] if factor.op == "pow" else factor
-            if factor.op == "pow" and exponent.op == "number" and exponent.value:
-                powers[factor.args[0]] = powers.get(factor.args[0], 0) + exponent.value
-            elif factor.value != 1:
-                powers[factor] = powers.get(factor, 0) + 1
         # Constants first, then variables, then brackets, then functions: 2πx(x − 1) sin y.
         bases = sorted(
             powers, key=lambda x: (x.value is None, x.op != "symbol", len(x.args) == 1, x.name)
         )
-        parts = [self.pow(base, self.number(powers[base])) for base in bases]
+        parts = [self.pow(base, self.number(powers[base])) for base in bases if powers[base]]
         if abs(coefficient) != 1 or not parts:
             parts.insert(0, self.number(abs(coefficient)))
         product = parts[0]

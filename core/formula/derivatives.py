@@ -42,10 +42,9 @@ def _binary_rule(g: Algebra, node: Node, du: Node, dv: Node) -> Node:
 
 def _power_rule(g: Algebra, node: Node, du: Node, dv: Node) -> Node:
     u, v = node.args
-    one = g.number(1)
     if v.value is not None and v.value < 1:
-        return g.div(g.mul(v, du), g.pow(u, g.sub(one, v)))
-    by_base = g.mul(g.mul(v, g.pow(u, g.sub(v, one))), du)
+        return g.div(g.mul(v, du), g.pow(u, g.neg(g.less_one(v))))
+    by_base = g.mul(g.mul(v, g.pow(u, g.less_one(v))), du)
     if u.value == 0:
         return by_base
     return g.add(by_base, g.mul(g.mul(node, g.make("log", u)), dv))
