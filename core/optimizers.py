@@ -25,6 +25,8 @@ class Optimizer:
     state: tuple[str, ...] = ()  # what the rule remembers, likewise
     carries: str | None = None  # the part of the state that is momentum
     adaptive: bool = False  # the size of a step does not grow with the size of the gradient
+    # From the knobs, the value of η × curvature at which a run on a parabola starts to diverge.
+    stability: Callable[..., float] | None = None
 
     @property
     def name(self) -> str:
@@ -77,12 +79,14 @@ _ENTRIES = (
     Optimizer(
         rules.gd,
         lr=0.01,
+        stability=lambda: 2.0,
         equations=(r"\theta \leftarrow \theta - \eta\,g",),
         worked=("θ = {theta} − {lr} × {g} = {theta_next}",),
     ),
     Optimizer(
         rules.momentum,
         lr=0.01,
+        stability=lambda gamma: 2 * (1 + gamma),
         state=("v",),
         carries="v",
         knobs={"gamma": _memory(0.9)},
@@ -92,6 +96,7 @@ _ENTRIES = (
     Optimizer(
         rules.nesterov,
         lr=0.01,
+        stability=lambda gamma: 2 * (1 + gamma) / (1 + 2 * gamma),
         state=("v",),
         carries="v",
         knobs={"gamma": _memory(0.9)},
@@ -257,6 +262,7 @@ _ENTRIES = (
     Optimizer(
         rules.qhm,
         lr=0.1,
+        stability=lambda beta, nu: 2 * (1 + beta) / (1 + beta * (1 - 2 * nu)),
         state=("m",),
         carries="m",
         knobs={"beta": _memory(0.999), "nu": Knob(0.7, 0.0, 1.0)},

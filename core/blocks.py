@@ -1,0 +1,163 @@
+"""What `descend` and `sweep` share: checked settings, and a block of runs that follows them."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from . import loop
+from .errors import InputError
+from .formula import Formula, evaluator, parse
+from .knobs import Knob, shown
+from .optimizers import Optimizer, find_optimizer
+from .runs import Stop, check_stop, record_size
+from .schedules import MEMORY, Schedule, find_schedule
+from .scout import Ground
+from .stepping import SLOTS
+from .verdicts import judge
+
+MAX_STEPS = Knob(1000, 0, 10**9, whole=True)
+NOISE = Knob(0.0, 0.0, 1e100)
+SEED = Knob(0, 0, 2**64 - 1, whole=True)
+
+_ROWS = {name: row for row, name in enumerate(loop.LANES.names or ())}
+_KINKS = {evaluator.ABS, evaluator.MIN, evaluator.MAX, evaluator.SIGN, evaluator.STEP}
+_SATURATING = {evaluator.EXP, evaluator.TANH, evaluator.COSH, evaluator.POW}
+
+
+@lru_cache(maxsize=128)
+def _traits(formula: Formula) -> tuple[bool, bool]:
+    operations = set(formula.program.code[:, 0].tolist())
+    return bool(operations & _KINKS), bool(operations & _SATURATING)
+
+
+def numbers(name: str, value: Any) -> np.ndarray:
+    """`value` as an array of finite floats, or a refusal."""
+    try:
+        array = np.asarray(value)
+    except ValueError:  # rows of different lengths
+        raise InputError("run.numbers", name=name, value=shown(value)) from None
+    if array.dtype.kind == "O" and all(type(item) in (int, float) for item in array.flat):
+        array = np.where(abs(array) < 1e308, array, np.inf).astype(float)  # very long integers
+    if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
+        raise InputError("run.numbers", name=name, value=shown(value))
+    return array.astype(float)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything about a run but its start and its rate."""
+
+    formula: Formula
+    optimizer: Optimizer
+    max_steps: int
+    stop: Stop | None
+    knobs: dict[str, float]
+    schedule: Schedule
+    maximize: bool
+    noise: float
+    seed: int
+
+    @classmethod
+    def checked(cls, formula: Any, optimizer: Any, progress: Any = None, **given: Any) -> "Setup":
+        entry = find_optimizer(optimizer)
+        if not isinstance(given["maximize"], bool | np.bool_):
+            raise InputError("run.maximize", value=shown(given["maximize"]))
+        if progress is not None and not callable(progress):
+            raise InputError("run.progress", value=shown(progress))
+        return cls(
+            formula=parse(formula),
+            optimizer=entry,
+            max_steps=int(MAX_STEPS.check("max_steps", given["max_steps"])),
+            stop=check_stop(given["stop"]),
+            knobs=entry.settle(given["knobs"]),
+            schedule=find_schedule(given["schedule"]),
+            maximize=bool(given["maximize"]),
+            noise=NOISE.check("noise", given["noise"]),
+            seed=int(SEED.check("seed", given["seed"])),
+        )
+
+    @property
+    def d(self) -> int:
+        return len(self.formula.variables)
+
+    @property
+    def sign(self) -> float:
+        return -1.0 if self.maximize else 1.0
+
+    def plan(self) -> loop.Plan:
+        return loop.Plan(
+            self.d,
+            self.sign,
+            self.optimizer.code,
+            self.schedule.code,
+            self.max_steps,
+            self.stop is None,
+            *((-1.0, -1.0) if self.stop is None else self.stop.pack()),
+            noisy=self.noise > 0,
+            adaptive=self.optimizer.adaptive,
+            coasts=self.optimizer.carries is not None,
+        )
+
+    def ground(self) -> Ground:
+        code, constants = self.formula.hessian_program
+        return Ground(code, constants[:, None].copy(), self.d, self.sign, *_traits(self.formula))
+
+
+class Block:
+    """Up to `loop.WIDTH` runs that step together. Only one thread may use it at a time."""
+
+    def __init__(
+        self, setup: Setup, starts: np.ndarray, lrs: np.ndarray, recorded: bool = False
+    ) -> None:
+        self.setup, self.count = setup, len(lrs)
+        self._plan, self._ground = setup.plan(), setup.ground()
+        self._knobs = np.array(list(setup.knobs.values()), dtype=float), setup.schedule.pack()
+        self._random = np.random.default_rng(setup.seed) if setup.noise else None
+
+        n, d = self.count, setup.d
+        code, constants = setup.formula.program
+        self._programs = code, self._ground.code, constants[:, None].copy(), self._ground.registers
+        self.registers = np.repeat(constants[:, None], n, axis=1)
+        self.registers[:d] = starts.T
+
+        self._table = table = np.zeros((len(_ROWS), loop.WIDTH))
+        self._lanes = table.reshape(-1).view(loop.LANES)
+        self["run"][:], self["lr"][:] = np.arange(n), lrs
+        self._clock = np.array([n, -1, 0, 0, 0])
+        rows = record_size(setup.max_steps) if recorded else 0
+        self._record = np.empty((rows, 3 + (3 + SLOTS) * d))
+        work = np.zeros(d * n), np.zeros((SLOTS, d * n)), np.zeros(d * n), np.zeros((n, MEMORY))
+        self._arrays = self._lanes, table, self._clock, self.registers, *work, self._record
+
+    def __getitem__(self, field: str) -> np.ndarray:
+        """One field of `loop.LANES`, lane by lane. The field "run" says which run is where."""
+        return self._table[_ROWS[field], : self.count]
+
+    def lane(self, index: int) -> dict[str, float]:
+        """Every field of one lane."""
+        return dict(zip(_ROWS, self._table[:, index].tolist(), strict=True))
+
+    @property
+    def step(self) -> int:
+        return max(int(self._clock[loop.STEP]), 0)
+
+    @property
+    def record(self) -> np.ndarray:
+        return self._record[: self._clock[loop.KEPT]]
+
+    def advance(self, until: int) -> bool:
+        """Go on to step `until`, and say whether there is nothing left to do."""
+        until = min(until, self.setup.max_steps)
+        noise = np.empty((0, 0))
+        if self._random is not None:
+            noise = self.setup.noise * self._random.standard_normal(
+                (until - self.step, self.setup.d)
+            )
+        going = loop.advance(self._plan, self._programs, self._arrays, *self._knobs, noise, until)
+        return going == 0 or until == self.setup.max_steps
+
+    def judge(self) -> None:
+        """Fill in the field "verdict"."""
+        judge(self._plan, self._ground, self._lanes, self.count)

@@ -1,0 +1,97 @@
+"""One run of one optimizer on a formula, with its whole path."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .blocks import Block, Setup, numbers
+from .compiled import Budget, Progress
+from .errors import InputError
+from .explanations import explain
+from .formula import Formula
+from .loop import GOING, STOP_RULE, UNDEFINED
+from .optimizers import LR
+from .runs import VERDICTS, Run, Stop
+from .schedules import Schedule
+
+
+def descend(
+    formula: str | Formula,
+    start: ArrayLike,
+    optimizer: str = "gd",
+    lr: float | None = None,
+    max_steps: int = 1000,
+    stop: Stop | None = None,
+    *,
+    knobs: Mapping[str, float] | None = None,
+    schedule: Schedule | str | None = None,
+    maximize: bool = False,
+    noise: float = 0.0,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Run:
+    """Descend `formula` from `start`, which lists its variables in alphabetical order.
+
+    Without `stop`, a run ends once gradient and step are a millionth of what they have been.
+    With `noise`, each step adds `noise * random.standard_normal(dimensions)` to the gradient,
+    where `random = np.random.default_rng(seed)`. A long run calls `progress` with 0 to 1.
+    """
+    setup = Setup.checked(
+        formula,
+        optimizer,
+        progress,
+        max_steps=max_steps,
+        stop=stop,
+        knobs=knobs,
+        schedule=schedule,
+        maximize=maximize,
+        noise=noise,
+        seed=seed,
+    )
+    lr = setup.optimizer.lr if lr is None else LR.check("lr", lr)
+    point = np.atleast_1d(numbers("start", start))
+    if point.shape != (setup.d,):
+        raise InputError("run.start", variables=", ".join(setup.formula.variables))
+
+    block, budget = Block(setup, point[None], np.array([lr]), recorded=True), Budget(progress)
+    for until in budget.slices(setup.max_steps, first=10_000):
+        if block.advance(until):
+            break
+    if not len(block.record) and block["ending"][0] not in (GOING, STOP_RULE):
+        kind = "run.start_undefined" if block["ending"][0] == UNDEFINED else "run.start_overflows"
+        raise InputError(kind, start=", ".join(f"{value:g}" for value in point))
+    block.judge()
+
+    record, d = _whole_record(block), setup.d
+    return Run(
+        path=record[:, 2 : 2 + d].copy(),
+        loss=record[:, 2 + d].copy(),
+        gradients=record[:, 3 + d : 3 + 2 * d].copy(),
+        rates=record[:, 1].copy(),
+        step_numbers=record[:, 0].astype(int),
+        verdict=VERDICTS[int(block["verdict"][0])],
+        finding=explain(block, budget.cut_short),
+        evaluations=int(block["steps"][0] + block["evaluations"][0]),
+        cut_short=budget.cut_short,
+        settings=vars(setup)
+        | {
+            "formula": setup.formula.text,
+            "start": point.tolist(),
+            "optimizer": optimizer,
+            "lr": lr,
+            "schedule": schedule,
+        },
+        inner=record[:, 3 + 2 * d :].reshape(len(record), -1, d),
+    )
+
+
+def _whole_record(block: Block) -> np.ndarray:
+    """The loop's record, ending with the last point at which all was finite."""
+    record, setup, steps = block.record, block.setup, block["steps"][0]
+    point = [block["x"][0], block["y"][0]][: setup.d]
+    last = np.zeros(record.shape[1])
+    rate, loss = block["rate" if steps else "lr"][0], setup.sign * block["loss"][0]
+    last[: 3 + setup.d] = steps, rate, *point, loss
+    last[3 + setup.d : 3 + 2 * setup.d] = setup.formula.gradients([point])[0]
+    return np.vstack([record[: np.searchsorted(record[:, 0], steps)], last])

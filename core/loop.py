@@ -1,0 +1,285 @@
+"""The step loop. It moves a block of runs side by side; a single run is a block of one.
+
+Each run has a lane: one column of the formula's registers, of the rule's state and of `LANES`.
+A run that ends is swapped behind those still going, which therefore always fill the first columns.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .compiled import kernel
+from .formula.evaluator import evaluate, evaluate_one, is_undefined
+from .runs import next_kept
+from .schedules import CONSTANT, MEMORY, PLATEAU, rate_share
+from .stepping import NEWTON, SLOTS, apply_rule, guided_step, is_guided
+
+WIDTH = 256
+
+# Why a run ended, if it did before the steps ran out. What that means is for `verdicts` to say.
+GOING, STOP_RULE, BLEW_UP, FELL_AWAY, UNDEFINED = range(5)
+
+SETTLED = 1e-6  # the default stop rule: gradient and step are this share of what they have been
+BLOWN = 1e5  # a run that is climbing this many times further out than it began has blown up
+FALLEN = 1e12  # one that is still falling gets longer, since its minimum may lie far off
+
+# With one variable, y repeats x. An ascent is the descent of the negated function.
+# fmt: off
+_FIELDS = (
+    "run", "lr", "rate", "steps", "evaluations", "ending", "verdict",
+    "x0", "y0", "loss0", "gx0", "gy0",   # the start
+    "x", "y", "loss", "gx", "gy",        # the last point at which everything was finite
+    "loss_before", "stride",             # the loss one step earlier; the length of that step
+    "reach",                             # the size of the start and of the first step
+    "steepest", "steep_before",          # the squared gradient: its peak; and one step earlier
+    "overshoot", "growing",              # whether the gradient turned round; steps it has grown
+    "high", "low", "bounces",            # the loss in the latest window of steps
+    "old_high", "old_low", "old_bounces",  # and in the window before
+)
+# fmt: on
+# Fields at fixed distances, which lets the compiler work on several lanes in one instruction.
+LANES = np.dtype([(name, float, WIDTH) for name in _FIELDS])
+
+GOING_COUNT, STEP, KEPT, DUE, WINDOW_END = range(5)  # the cells of a block's `clock`
+
+
+class Plan(NamedTuple):
+    """What all the runs of a block share."""
+
+    d: int
+    sign: float  # −1 to ascend
+    optimizer: int
+    schedule: int
+    max_steps: int
+    default_stop: bool
+    loss_change: float
+    gradient: float
+    noisy: bool
+    adaptive: bool
+    coasts: bool  # it has momentum, so may be only passing through the place where it ends
+
+
+@kernel(inline="always")
+def _observe(lanes: Any, r: np.ndarray, n: int, t: int, plan: Plan) -> int:
+    """Take note of where step t has led, and count the runs that end there. It has no branches."""
+    d, sign, ended = plan.d, plan.sign, 0
+    for i in range(n):
+        x, y = r[0, i], r[d - 1, i]
+        loss, gx, gy = sign * r[d, i], sign * r[d + 1, i], sign * r[2 * d, i]
+        old_x, old_y, old_loss = lanes.x[i], lanes.y[i], lanes.loss[i]
+        old_gx, old_gy = lanes.gx[i], lanes.gy[i]
+        steep = gx * gx + gy * gy
+        finite = abs(x) + abs(y) + abs(loss) + steep < math.inf
+        stride = max(abs(x - old_x), abs(y - old_y))
+        overshoot = gx * old_gx + gy * old_gy < -0.25 * steep
+        grew = overshoot & (steep > lanes.steep_before[i] * (1 + 1e-9))
+        steepest = max(lanes.steepest[i], steep)
+
+        lanes.x[i], lanes.y[i] = (x if finite else old_x), (y if finite else old_y)
+        lanes.loss[i], lanes.loss_before[i] = (loss if finite else old_loss), old_loss
+        lanes.gx[i], lanes.gy[i] = gx, gy
+        lanes.stride[i], lanes.overshoot[i], lanes.steepest[i] = stride, overshoot, steepest
+        lanes.growing[i] = (lanes.growing[i] + 1) * grew
+        lanes.steep_before[i] = old_gx * old_gx + old_gy * old_gy
+        lanes.high[i], lanes.low[i] = max(lanes.high[i], loss), min(lanes.low[i], loss)
+        lanes.bounces[i] += overshoot | (loss > old_loss)
+
+        travel = max(abs(x - lanes.x0[i]), abs(y - lanes.y0[i]))
+        settled = (steep <= SETTLED**2 * steepest) & (stride <= SETTLED * travel)
+        stops = plan.default_stop & settled
+        stops |= (abs(loss - old_loss) < plan.loss_change) & (t > 0)
+        stops |= max(abs(gx), abs(gy)) <= plan.gradient
+        blew_up = (travel > BLOWN * lanes.reach[i]) & (loss > lanes.loss0[i])
+        ending = float(STOP_RULE) * stops
+        ending = float(FELL_AWAY) if travel > FALLEN * lanes.reach[i] else ending
+        ending = float(BLEW_UP) if blew_up | (not finite) else ending
+        lanes.ending[i] = ending
+        ended += ending != GOING
+    return ended
+
+
+@kernel(inline="always")
+def _begin(lanes: Any, r: np.ndarray, n: int, d: int, sign: float) -> None:
+    for i in range(n):
+        lanes.x0[i] = lanes.x[i] = r[0, i]
+        lanes.y0[i] = lanes.y[i] = r[d - 1, i]
+        lanes.loss0[i] = lanes.loss[i] = lanes.high[i] = lanes.low[i] = sign * r[d, i]
+        lanes.gx0[i] = lanes.gx[i] = sign * r[d + 1, i]
+        lanes.gy0[i] = lanes.gy[i] = sign * r[2 * d, i]
+        lanes.reach[i] = 1.0
+
+
+@kernel(inline="always")
+def _open_window(lanes: Any, n: int, t: int, max_steps: int) -> int:
+    """Start a new window after step t, and say where it ends. Each is a quarter of the run."""
+    for i in range(n):
+        lanes.old_high[i], lanes.old_low[i] = lanes.high[i], lanes.low[i]
+        lanes.old_bounces[i] = lanes.bounces[i]
+        lanes.high[i], lanes.low[i], lanes.bounces[i] = -math.inf, math.inf, 0.0
+    end = max_steps
+    while end - max(12, end // 4) > t:
+        end -= max(12, end // 4)
+    return end
+
+
+@kernel
+def _objective(problem: Any, point: np.ndarray, gradient: np.ndarray) -> float:
+    code, r, sign = problem
+    d = len(point)
+    for j in range(d):
+        r[j, 0] = point[j]
+    evaluate_one(code, r)
+    for j in range(d):
+        gradient[j] = sign * r[d + 1 + j, 0]
+    return sign * r[d, 0]
+
+
+@kernel
+def _guide(
+    plan: Plan,
+    lanes: Any,
+    n: int,
+    programs: Any,
+    r: np.ndarray,
+    gradients: np.ndarray,
+    state: np.ndarray,
+    knobs: np.ndarray,
+) -> None:
+    """The rules that need the objective take their runs one at a time."""
+    code, hessian_code, scratch, hessian_scratch = programs
+    d, width = plan.d, r.shape[1]
+    theta, g, hessian, own = np.empty(d), np.empty(d), np.empty((d, d)), np.empty((SLOTS, d))
+    for i in range(n):
+        for j in range(d):
+            theta[j] = hessian_scratch[j, 0] = r[j, i]
+            g[j] = gradients[j * width + i]
+            for slot in range(SLOTS):
+                own[slot, j] = state[slot, j * width + i]
+        if plan.optimizer == NEWTON:
+            evaluate_one(hessian_code, hessian_scratch)
+            for j in range(d * d):
+                hessian[j // d, j % d] = plan.sign * hessian_scratch[2 * d + 1 + j, 0]
+        problem, loss, rate = (code, scratch, plan.sign), lanes.loss[i], lanes.rate[i]
+        lanes.evaluations[i] += guided_step(
+            plan.optimizer, _objective, problem, theta, loss, g, hessian, rate, own, knobs
+        )
+        for j in range(d):
+            r[j, i] = theta[j]
+            for slot in range(SLOTS):
+                state[slot, j * width + i] = own[slot, j]
+
+
+@kernel(inline="always")
+def _name_failure(lanes: Any, i: int, code: np.ndarray, r: np.ndarray, plan: Plan) -> int:
+    """Why the numbers of lane i stopped being finite."""
+    d = plan.d
+    if math.isfinite(r[0, i] + r[d - 1, i]) and is_undefined(code, r, i):
+        return UNDEFINED
+    if math.isnan(r[d, i]):
+        return FELL_AWAY if lanes.loss[i] < lanes.loss0[i] else BLEW_UP
+    return FELL_AWAY if plan.sign * r[d, i] < lanes.loss[i] else BLEW_UP
+
+
+@kernel
+def advance(
+    plan: Plan,
+    programs: Any,
+    arrays: Any,
+    knobs: np.ndarray,
+    schedule_knobs: np.ndarray,
+    noise: np.ndarray,
+    until: int,
+) -> int:
+    """Go on to step `until`, and say how many runs are still going. A later call resumes.
+
+    `noise` has a row for each step of this call. Lane 0 is written to `record`, if that has rows.
+    """
+    records, table, clock, r, g, state, rates, plateaus, record = arrays
+    lanes, code, d, width = records[0], programs[0], plan.d, r.shape[1]
+    theta = r.reshape(-1)
+    n, t, first = clock[GOING_COUNT], clock[STEP], max(clock[STEP], 0)
+    guided, row = is_guided(plan.optimizer), -1
+
+    while n > 0 and t < until:
+        if t >= 0:
+            if t == clock[WINDOW_END]:
+                clock[WINDOW_END] = _open_window(lanes, n, t, plan.max_steps)
+            if t == 0 or plan.schedule != CONSTANT:
+                share = 1.0
+                for i in range(n):
+                    if i == 0 or plan.schedule == PLATEAU:
+                        loss, memory = lanes.loss[i], plateaus[i]
+                        share = rate_share(
+                            plan.schedule, schedule_knobs, t, plan.max_steps, loss, memory
+                        )
+                    lanes.rate[i] = rates[i] = rates[(d - 1) * width + i] = lanes.lr[i] * share
+            for j in range(d):
+                jolt = noise[t - first, j] if plan.noisy else 0.0
+                for i in range(n):
+                    g[np.uintp(j * width + i)] = plan.sign * (r[d + 1 + j, i] + jolt)
+
+            # A row of the record: step, rate, θ, loss, gradient, gradient with noise, state.
+            kept = clock[KEPT] - 1
+            row = kept if kept >= 0 and record[kept, 0] == t else -1
+            if row >= 0:
+                record[row, 1] = lanes.rate[0]
+                for j in range(d):
+                    record[row, 2 * d + 3 + j] = g[j]
+            if guided:
+                _guide(plan, lanes, n, programs, r, g, state, knobs)
+            if row >= 0:
+                for slot in range(SLOTS):
+                    for j in range(d):
+                        record[row, 3 * d + 3 + slot * d + j] = state[slot, j]
+            apply_rule(plan.optimizer, (d - 1) * width + n, theta, g, rates, t + 1, state, knobs)
+
+        t += 1
+        if n == 1:
+            evaluate_one(code, r)
+        else:
+            evaluate(code, r, n)
+        if t == 0:
+            _begin(lanes, r, n, d, plan.sign)
+        if t <= 1:
+            for i in range(n):
+                lanes.reach[i] = max(lanes.reach[i], abs(r[0, i]), abs(r[d - 1, i]))
+        ended = _observe(lanes, r, n, t, plan)
+        if t == 0 or guided:
+            for i in range(n):
+                if t == 0 and plan.default_stop and lanes.ending[i] == STOP_RULE:
+                    lanes.ending[i] = GOING  # noise or weight decay may yet move it
+                stuck = guided and t > 0 and lanes.stride[i] == 0 and not plan.noisy
+                if stuck and plan.default_stop:
+                    lanes.ending[i], ended = STOP_RULE, 1
+
+        if t == clock[DUE] and len(record) > 0 and lanes.ending[0] == GOING:
+            record[clock[KEPT], 0] = t
+            for j in range(2 * d + 1):
+                record[clock[KEPT], 2 + j] = r[j, 0]
+            clock[KEPT], clock[DUE] = clock[KEPT] + 1, next_kept(t)
+
+        for i in range(n - 1 if ended else -1, -1, -1):
+            if lanes.ending[i] == GOING:
+                continue
+            lanes.steps[i] = t
+            size = abs(r[0, i]) + abs(r[d - 1, i]) + abs(r[d, i])
+            if not size + (r[d + 1, i] ** 2 + r[2 * d, i] ** 2) < math.inf:
+                lanes.steps[i] = max(t - 1, 0)
+                lanes.ending[i] = _name_failure(lanes, i, code, r, plan)
+            n -= 1
+            for k in range(len(table)):
+                table[k, i], table[k, n] = table[k, n], table[k, i]
+            for k in range(2 * d + 1):
+                r[k, i] = r[k, n]
+            for k in range(MEMORY):
+                plateaus[i, k] = plateaus[n, k]
+            for j in range(d):
+                rates[j * width + i] = rates[j * width + n]
+                for slot in range(SLOTS):
+                    state[slot, j * width + i] = state[slot, j * width + n]
+
+    for i in range(n):
+        lanes.steps[i] = t
+    clock[GOING_COUNT], clock[STEP] = n, t
+    return n

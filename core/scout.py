@@ -1,0 +1,216 @@
+"""What lies below the place where a run ended?
+
+A path alone cannot tell a minimum from a plateau, so a careful second-order search goes on
+downhill from its end. Every length here is a share of the distance travelled, never a unit.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .compiled import kernel
+from .formula.evaluator import evaluate_one
+
+MINIMUM = 0
+LEDGE = 1  # level ground that falls away on some side
+ENDLESS = 2  # it falls for ever, or to a floor that it never reaches
+FLAT = 3  # no slope at all, here or round about
+UNKNOWN = 4  # the search was still going down when it gave up
+
+ROUNDING = 1e-14  # losses that differ by less than this share tell nothing
+
+
+class Ground(NamedTuple):
+    """A formula with its Hessian, ready to be read at one point after another."""
+
+    code: np.ndarray
+    registers: np.ndarray
+    d: int
+    sign: float
+    kinked: bool  # it has |x|, min or max
+    saturates: bool  # it has exp or the like, whose slope rounds to zero far out
+
+
+class Spot(NamedTuple):
+    """A point with its loss, gradient and Hessian. With one variable, all that is y's is zero."""
+
+    x: float
+    y: float
+    loss: float
+    gx: float
+    gy: float
+    hxx: float
+    hxy: float
+    hyy: float
+
+
+@kernel(_nrt=False)  # it allocates nothing, and counting references would double its cost
+def look(ground: Ground, x: float, y: float) -> Spot:
+    r, s = ground.registers, ground.sign
+    r[ground.d - 1, 0] = y
+    r[0, 0] = x
+    evaluate_one(ground.code, r)
+    if ground.d == 1:
+        return Spot(x, 0.0, s * r[1, 0], s * r[2, 0], 0.0, s * r[3, 0], 0.0, 0.0)
+    return Spot(x, y, s * r[2, 0], s * r[3, 0], s * r[4, 0], s * r[5, 0], s * r[6, 0], s * r[8, 0])
+
+
+@kernel
+def apart(a: Spot, b: Spot) -> float:
+    return max(abs(a.x - b.x), abs(a.y - b.y))
+
+
+@kernel
+def drop(a: Spot, b: Spot) -> float:
+    """How far b lies below a. Where a large constant hides that, the slopes still tell."""
+    noise = ROUNDING * abs(a.loss)
+    if not abs(a.loss - b.loss) <= noise:
+        return a.loss - b.loss
+    by_slopes = ((a.gx + b.gx) * (a.x - b.x) + (a.gy + b.gy) * (a.y - b.y)) / 2
+    return by_slopes if abs(by_slopes) <= 2 * noise else a.loss - b.loss
+
+
+@kernel
+def curvatures(spot: Spot, d: int) -> tuple[float, float, float, float]:
+    """The Hessian's lower and higher eigenvalue, and the unit direction of the lower."""
+    a, b, c = spot.hxx, spot.hxy, spot.hyy
+    if not math.isfinite(a + b + c):
+        return 0.0, 0.0, 1.0, 0.0
+    if d == 1:
+        return a, a, 1.0, 0.0
+    if b == 0:
+        return (a, c, 1.0, 0.0) if a <= c else (c, a, 0.0, 1.0)
+    unit = 1 / (abs(a) + abs(b) + abs(c))
+    a, b, c = a * unit, b * unit, c * unit
+    mean, spread = (a + c) / 2, math.sqrt((a - c) * (a - c) / 4 + b * b)
+    high = mean + spread
+    low = (a * c - b * b) / high if mean > 0 else mean - spread  # no cancellation in a ravine
+    ux, uy = (b, low - a) if a > c else (low - c, b)
+    length = math.sqrt(ux * ux + uy * uy)
+    return low / unit, high / unit, ux / length, uy / length
+
+
+@kernel
+def _downhill(slope: float, curvature: float, radius: float) -> float:
+    """Newton's step along one axis where the ground curves up, but never more than `radius`."""
+    if abs(slope) < curvature * radius:
+        return -slope / curvature
+    return -radius if slope > 0 else radius if slope < 0 else 0.0
+
+
+@kernel(_nrt=False)
+def _look_round(ground: Ground, here: Spot, radius: float) -> tuple[Spot, bool]:
+    """The lowest spot on a ring round `here` (or `here`), and whether a side has no slope."""
+    _, _, ux, uy = curvatures(here, ground.d)
+    lowest, deepest, flat = here, 0.0, False
+    count = 2 if ground.d == 1 else 14
+    for k in range(count):
+        # Along the flattest direction and back, then at odd angles that no valley will share.
+        angle = math.pi * k if k < 2 else 0.2 + 2 * math.pi * k / 12
+        cos, sin = math.cos(angle), math.sin(angle) * (k >= 2)
+        dx, dy = radius * (cos * ux - sin * uy), radius * (cos * uy + sin * ux)
+        spot = look(ground, here.x + dx, here.y + dy)
+        outward = spot.gx * dx + spot.gy * dy
+        falling = outward < -1e-9 * (abs(spot.gx * dx) + abs(spot.gy * dy))
+        if falling and drop(here, spot) > deepest:
+            lowest, deepest = spot, drop(here, spot)
+        if k >= 2 or ground.d == 1:
+            flat_x, flat_y = here.gx == 0 and spot.gx == 0, here.gy == 0 and spot.gy == 0
+            flat |= flat_x and flat_y
+            flat |= ground.saturates and ground.d == 2 and (flat_x or flat_y)
+    return lowest, flat
+
+
+@kernel(_nrt=False)
+def scout(ground: Ground, end: Spot, travel: float) -> tuple[int, Spot, float]:
+    """Go downhill from `end`: what is there, where it is, and how far below `end`."""
+    origin = max(abs(end.x), abs(end.y))
+    size = travel if travel > 1e-10 * origin else origin if origin > 0 else 1.0
+    here, fallen = end, 0.0
+    radius, boost, last_newton = -1.0, 1.0, math.inf
+    for _ in range(400):
+        far = max(abs(here.x), abs(here.y))
+        if far > 1e30 * max(size, 1.0) or here.loss < -1e300:
+            return ENDLESS, here, fallen
+        span = max(size, apart(here, end), 1e-8 * far)
+        low, high, ux, uy = curvatures(here, ground.d)
+        along, across = here.gx * ux + here.gy * uy, here.gy * ux - here.gx * uy
+        newton = max(abs(along / low), abs(across / high)) if low > 0 else math.inf
+        if radius < 0:
+            radius = 2 * newton if 0 < newton < math.inf else max(0.01 * size, 1e-12)
+
+        if not ground.kinked and newton <= 0.01 * span and (newton < 0.3 * last_newton):
+            # If the curvature holds well past Newton's target, there is a minimum at that target.
+            reach = math.copysign(max(2 * newton, 1e-4 * span), -along)
+            beyond = look(ground, here.x + reach * ux, here.y + reach * uy)
+            low_beyond, high_beyond, _, _ = curvatures(beyond, ground.d)
+            if abs(low_beyond - low) < 0.1 * low and abs(high_beyond - high) < 0.1 * high:
+                a, b = -along / low, -across / high
+                rest = -(along * a + across * b) / 2
+                x, y = here.x + a * ux - b * uy, here.y + a * uy + b * ux
+                bottom = Spot(x, y, here.loss - rest, 0.0, 0.0, here.hxx, here.hxy, here.hyy)
+                return MINIMUM, bottom, fallen + rest
+
+        # On a tail such as exp(−x) Newton's steps never shrink, so take more and more at once.
+        boost = 2 * boost if 0.95 * last_newton < newton < math.inf else 1.0
+        a, b = _downhill(boost * along, low, radius), _downhill(across, high, radius)
+        length = max(abs(a), abs(b))
+        level = length <= 1e-7 * span and length < radius
+        if level or radius <= 1e-11 * span + 1e-15 * far:
+            lower, flat = _look_round(ground, here, 1e-4 * span)
+            if apart(lower, here) == 0:
+                at_pole = (abs(here.gx) + abs(here.gy)) * radius > 1e-3 * fallen > 0 and not level
+                at_pole &= abs(here.gx) + abs(here.gy) > 1e6 * (abs(end.gx) + abs(end.gy))
+                return (FLAT if flat else ENDLESS if at_pole else MINIMUM), here, fallen
+            if level and drop(here, lower) > 10 * abs(along * a + across * b):
+                inward = here.gx * (lower.x - here.x) + here.gy * (lower.y - here.y)
+                if -inward < 0.1 * drop(here, lower):
+                    return LEDGE, here, fallen
+            here, fallen, radius = lower, fallen + drop(here, lower), 1e-4 * span
+            continue
+
+        trial = look(ground, here.x + a * ux - b * uy, here.y + a * uy + b * ux)
+        if ground.kinked and not drop(here, trial) > 0:
+            trial = _along_crease(ground, here, trial, length)
+        if drop(here, trial) > 0 and not math.isnan(trial.gx + trial.gy):
+            here, fallen, last_newton = trial, fallen + drop(here, trial), newton
+            radius = max(radius, length * (2 if far < 1e3 * max(origin, size, 1.0) else 16))
+        else:
+            radius, last_newton = length / 3, math.inf
+    return UNKNOWN, here, fallen
+
+
+@kernel(_nrt=False)
+def _along_crease(ground: Ground, here: Spot, across: Spot, length: float) -> Spot:
+    """Between the two faces of a kink, the shortest blend of their gradients runs along it."""
+    dx, dy = across.gx - here.gx, across.gy - here.gy
+    blend = -(here.gx * dx + here.gy * dy) / (dx * dx + dy * dy)
+    gx, gy = here.gx + blend * dx, here.gy + blend * dy
+    steep = math.sqrt(gx * gx + gy * gy)
+    if not steep > 1e-12 * (abs(dx) + abs(dy)):
+        return across
+    return look(ground, here.x - length * gx / steep, here.y - length * gy / steep)
+
+
+@kernel(_nrt=False)
+def is_level(ground: Any, end: Spot, within: float, height: float) -> bool:
+    """Is there a point of zero gradient `within` this distance and `height` of `end`?"""
+    here, first = end, 0.0
+    for attempt in range(80):
+        low, high, ux, uy = curvatures(here, ground.d)
+        along, across = here.gx * ux + here.gy * uy, here.gy * ux - here.gx * uy
+        if low == 0 and high == 0:
+            return False
+        a, b = -along / low if along != 0 else 0.0, -across / high if across != 0 else 0.0
+        length = max(abs(a), abs(b))
+        if not (length <= within and abs(along * a) + abs(across * b) <= 2 * height):
+            return False
+        if attempt == 0:
+            first = length
+        if length <= 1e-3 * first + 1e-15 * max(abs(here.x), abs(here.y)):
+            return abs(drop(end, here)) <= height
+        here = look(ground, here.x + a * ux - b * uy, here.y + a * uy + b * ux)
+        if not apart(here, end) <= within:
+            return False
+    return False

@@ -1,0 +1,124 @@
+"""From how a run moved and what lies below its end, to one of the eight verdicts."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .compiled import kernel
+from .loop import BLEW_UP, FELL_AWAY, STOP_RULE, UNDEFINED, Plan
+from .runs import NEAR, VERDICTS
+from .scout import (
+    ENDLESS,
+    FLAT,
+    LEDGE,
+    MINIMUM,
+    Ground,
+    Spot,
+    apart,
+    curvatures,
+    drop,
+    is_level,
+    look,
+    scout,
+)
+
+LEFT_DOMAIN, UNBOUNDED, DIVERGED, SADDLE, CONVERGED, OSCILLATING, STALLED, STEP_LIMIT = range(
+    len(VERDICTS)
+)
+
+# A high start makes any valley floor look near in height, so it must be near in place as well.
+NEAR_IN_PLACE = 0.2
+VANISHED = 1e-8  # a step that gains less than this share of what remains gets nowhere
+
+
+@kernel(inline="always")
+def _gets_closer(lanes: Any, i: int, floor: float, erratic: bool) -> bool:
+    """Whether a bouncing run did better in its last window of steps than in the one before."""
+    high, low = lanes.high[i], lanes.low[i]
+    sank = lanes.old_low[i] - low
+    if sank > 0.25 * (high - low) and sank > 1e-3 * (high - floor):
+        return True
+    # Swings that die down. Erratic ones differ between windows by chance, so must shrink more.
+    return high - floor < (0.5 if erratic else 0.95) * (lanes.old_high[i] - floor)
+
+
+@kernel(inline="always")
+def _verdict(plan: Plan, ground: Ground, lanes: Any, i: int) -> int:
+    ending, steps = lanes.ending[i], lanes.steps[i]
+    if ending == UNDEFINED:
+        return LEFT_DOMAIN
+    if ending == BLEW_UP:
+        return DIVERGED
+    if ending == FELL_AWAY:
+        return UNBOUNDED
+
+    two = plan.d - 1.0
+    x0, y0, gx0, gy0 = lanes.x0[i], lanes.y0[i] * two, lanes.gx0[i], lanes.gy0[i] * two
+    start = Spot(x0, y0, lanes.loss0[i], gx0, gy0, 0.0, 0.0, 0.0)
+    end = look(ground, lanes.x[i], lanes.y[i])
+    travel, fallen = apart(start, end), drop(start, end)
+    below, bottom, remaining = scout(ground, end, travel)
+    if below == FLAT and fallen + remaining > 0:
+        # A smooth function has no flat floor: its slope has only become too small to write down.
+        below = MINIMUM if ground.kinked else ENDLESS
+
+    stopped = ending == STOP_RULE
+    floor = min(lanes.low[i], end.loss) if below == ENDLESS else bottom.loss
+    if stopped:
+        bouncing = lanes.overshoot[i] > 0 and plan.loss_change > 0 and not plan.coasts
+        bouncing |= lanes.overshoot[i] > 0 and lanes.loss[i] == lanes.loss_before[i]
+        stuck = bouncing
+    else:
+        bouncing = lanes.bounces[i] + lanes.old_bounces[i] > 0
+        stuck = bouncing and not _gets_closer(lanes, i, floor, plan.noisy or plan.adaptive)
+    growing = not plan.adaptive and lanes.growing[i] >= max(1.0, min(steps, 8.0))
+
+    fall, distance = abs(fallen), travel
+    if below != ENDLESS:
+        fall, distance = fall + remaining, max(travel, apart(start, bottom))
+    resolution = 1e-12 * max(abs(end.x), abs(end.y))
+    gap, height = apart(end, bottom), NEAR * fall
+    near = (remaining <= height and gap <= NEAR_IN_PLACE * distance) or gap <= resolution
+
+    saddle = below == LEDGE and near
+    in_a_bowl = below == MINIMUM and near and curvatures(end, plan.d)[0] >= 0
+    if not (saddle or in_a_bowl) and remaining > 0 and gap > resolution:
+        within = min(NEAR_IN_PLACE * distance, 0.1 * gap) + resolution
+        saddle = is_level(ground, end, within, height if travel > resolution else math.inf)
+        saddle &= below != LEDGE
+
+    if below == ENDLESS and not saddle and not stuck and (fallen >= 0 or not bouncing):
+        return UNBOUNDED
+    if growing:
+        return DIVERGED
+
+    # To end on a spot is not to rest there: a run may be passing through, or about to bounce out.
+    rests = True
+    if not stopped and lanes.stride[i] > resolution:
+        if stuck:
+            rests = lanes.high[i] - end.loss <= 10 * height
+        if plan.coasts or plan.noisy:
+            rests &= lanes.loss_before[i] - end.loss <= height
+        elif ground.kinked and lanes.stride[i] > 0.01 * distance:
+            rests &= end.gx == 0 and end.gy == 0
+    if saddle and rests:
+        return SADDLE
+    if below == MINIMUM and near and rests:
+        return CONVERGED
+
+    gain = lanes.stride[i] * (abs(end.gx) + abs(end.gy))
+    vanished = steps > 0 and gain <= VANISHED * remaining and not (near and not rests)
+    if stuck and not vanished:
+        return OSCILLATING
+    if stopped or vanished or below == FLAT:
+        return STALLED
+    return STEP_LIMIT
+
+
+@kernel(_nrt=False)
+def judge(plan: Plan, ground: Ground, records: np.ndarray, count: int) -> None:
+    """Give each of the first `count` lanes its verdict, as an index of `VERDICTS`."""
+    lanes = records[0]
+    for i in range(count):
+        lanes.verdict[i] = _verdict(plan, ground, lanes, i)
