@@ -42,16 +42,17 @@ class Head:
 
     def top(self, header: int | bool | None) -> Top:
         """Find the top, or take the header from line `header` (True: the first row; 0: none)."""
+        found = self._top_of_figures() if self.typed else self._top_of_words()
         if header and header is not True:
             rows = np.flatnonzero(self.grid.lines == header)
             if not len(rows):
                 raise InputError("table.no_such_line", line=header)
-            return self._headed(int(rows[0]))
-        found = self._top_of_figures() if self.typed else self._top_of_words()
+            return self._headed(int(rows[0]), found.first if rows[0] == found.header else None)
         if header is None:
             return found
-        row = found.first if found.header is None else found.header
-        return self._headed(row) if header else Top(row)
+        if found.header is None:
+            return self._headed(found.first) if header else Top(found.first)
+        return self._headed(found.header, found.first) if header else Top(found.header)
 
     def _headed(self, row: int, first: int | None = None, unsure: bool = False) -> Top:
         return Top(first or row + 1, row, self._names(row), unsure)
@@ -123,9 +124,10 @@ class Head:
             if len(set(names)) < len(names) or names in map(self.grid.row, range(first)):
                 continue
             set_apart = self.after_gap[row] or self.grid.row(first)[0].endswith((":", "："))
-            if (set_apart and self.types[0] == TEXT and self.grid.used[first] == 2) or (
-                before == 1 and clashes[row] > 1 and self._header_above(first) is None
-            ):
+            detail = self.types[0] == TEXT and self.grid.used[first] == 2
+            alone = before == 1 and self._header_above(first) is None
+            counts = clashes[row] > 1 and self._counts_rows(self.grid.values[:2, first], row)
+            if (detail and set_apart) or (alone and (counts or self._counts_up(first) == 1)):
                 return int(rows[before])
         return first
 
@@ -134,6 +136,9 @@ class Head:
         if self.tally.figures[row] or not self.tally.clashes[row]:
             # The one name of R's single column stands over the row names.
             return self.fields == 2 and self._is_lone_name(row)
+        overflow = grid.kinds[self.fields :, row] & NUMBER
+        if overflow.any() or grid.row(row)[0].lower().startswith(("@attribute", "@data")):
+            return False  # a data row with a cell too many, or Weka's declarations
         if self.spaced:
             widest = grid.used[row + 1 :].max(initial=0)
             count = len(self._names(row))
@@ -182,13 +187,23 @@ class Head:
         upper = header - 1
         if upper in candidates and self._is_first_data_row(header):
             return self._headed(upper)
-        units = header + 1 in candidates and not self._is_first_data_row(header + 1)
-        return self._headed(header, first=candidates[0] + 1 if units else None)
+        first = header + 1
+        while first < solid and self._is_under_names(first):
+            first += 1
+        return self._headed(header, first)
+
+    def _is_under_names(self, row: int) -> bool:
+        """A row of units, or the names' second line."""
+        if self.tally.figures[row] or not self.tally.clashes[row]:
+            return False
+        unlabelled = not self.grid.kinds[self.types == TEXT, row].any()
+        varied = len(set(self.grid.row(row)) - {""}) > 1
+        return self._is_units(row) or (unlabelled and varied)
 
     def _merit(self, row: int) -> tuple[bool, bool, int, int]:
         cells = [cell for cell in self._names(row) if cell]
-        comment = bool(_COMMENT.match(self.grid.row(row)[0] + " ") and len(self.grid.row(row)[0]))
-        comment = comment and self.grid.row(row)[0] != "#"
+        lead = self.grid.row(row)[0]
+        comment = _COMMENT.match(lead) and (self.spaced or lead != "#")
         rule = not any(map(str.isalnum, "".join(cells)))
         return not (comment or rule), not self._is_units(row), len(set(cells)), row
 
@@ -209,11 +224,17 @@ class Head:
             and not _COMMENT.match(above[0])
         )
 
+    def _counts_rows(self, numbers: np.ndarray, row: int) -> bool:
+        """Whether one of the numbers can be the count of the rows below this one."""
+        below = len(self.grid) - row - 1
+        agree = numbers == below if self.whole else (numbers >= below) & (numbers % 1 == 0)
+        return bool(agree.any())
+
     def _is_count_line(self, row: int) -> bool:
         """Such as "150, 4, setosa, versicolor": the numbers of rows and of columns."""
         grid, below = self.grid, len(self.grid) - row - 1
         rows, columns = grid.values[:2, row] if len(grid.values) > 1 else (0, 0)
-        agrees = rows == below if self.whole else rows >= below and rows % 1 == 0
+        agrees = self._counts_rows(np.array([rows]), row)
         if grid.used[row] == 1 and self.fields > 1:
             return bool(agrees)
         like_data = self.regular[row] and not self.tally.clashes[row]
@@ -227,10 +248,9 @@ class Head:
             return Top(row)
         figures, clashes = self.tally.figures[row], self.tally.clashes[row]
         if self._has_numeric_names(row) or (clashes > figures and self.regular[row]):
-            return self._headed(row, unsure=not clashes)
-        if clashes and clashes == figures and (self.tally.clashes[row + 1 :] == 0).all():
-            return self._headed(row, unsure=True)
-        return Top(row, unsure=bool(clashes) or self._counts_up(row) >= 3)
+            return self._headed(row, unsure=not clashes or (self.grid.values[:, row] % 1 > 0).any())
+        labels = self._counts_up(row) >= 3 and self.grid.values[0, row] != 1
+        return Top(row, unsure=bool(clashes) or labels)
 
     def _counts_up(self, row: int) -> int:
         """How many numbers the row has, if they go up in equal whole steps, as labels do."""
@@ -238,7 +258,7 @@ class Head:
         steps = set(np.diff(labels).tolist())
         if not len(labels) or (labels % 1).any() or len(steps) > 1:
             return 0
-        years = labels.min() >= 1800 and labels.max() <= 2100 and steps != {0}
+        years = labels.min() >= 1800 and labels.max() <= 2100 and steps <= {1, -1, 2, 5, 10}
         return len(labels) if years or (labels[0] in (0, 1) and steps == {1}) else 0
 
     def _has_numeric_names(self, row: int) -> bool:
@@ -251,9 +271,9 @@ class Head:
         if count >= 2 and (self.tally.clashes[row] or grid.kinds[0, row] == EMPTY):
             return True
         if labels[0] >= 1800:
-            other = (below < 1700) | (below > 2200) | (below % 1 > 0)
+            other = (below < 500) | (below > 10_000) | (below % 1 > 0)
             return bool(other.sum() > 0.8 * (~np.isnan(below)).sum()) and (
-                count >= 2 or grid.used[row] > count == self.typed
+                count >= 2 or bool(self.tally.clashes[row]) or (below % 1 > 0).mean() > 0.5
             )
         fractions = (below % 1 > 0).sum(axis=1) > 0.7 * below.shape[1]
         named = grid.used[row] > count

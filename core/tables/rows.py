@@ -115,6 +115,8 @@ class Body:
         leads = self.leads(rows)
         texts, worded = grid.texts(*leads), grid.kinds[leads] == TEXT
         figures, clashes, filled = tally.figures[rows], tally.clashes[rows], tally.filled[rows]
+        # A name with the separator in it pushes its row's numbers to the right.
+        pushed = (grid.kinds[-1, rows] & NUMBER > 0) & (self.types[leads[0]] == TEXT)
         misfit = ragged[rows] | (clashes > 0)
         notes = worded & matches(texts, _COMMENT) & (misfit | (figures == 0) | ~grid.quoted(*leads))
         notes |= worded & matches(texts, "^[#%]") & (self.types[leads[0]] != TEXT)
@@ -122,16 +124,19 @@ class Body:
         if self.width > 1:
             lone = worded & (filled == 1)
             notes |= lone & misfit
-            notes |= worded & (figures == 0) & (clashes > 0) & ragged[rows] & self.spaced
+            notes |= worded & (figures == 0) & (clashes > 0) & ragged[rows] & ~pushed & self.spaced
         else:
             lone = worded & (typed or matches(texts, _NOTE))
 
         # Below the last sound row, less is needed to take a row for a note.
+        noted = matches(texts, _NOTE)
+        sound[
+            rows[worded & (clashes >= np.maximum(figures, 1)) & (noted | self.after_gap[rows])]
+        ] = False
         last = self.kept(sound)
         foot = rows > (last[-1] if len(last) else len(grid))
         apart = np.logical_or.accumulate(foot & self.after_gap[rows])
-        odd_cell = (grid.used[rows] > self.width) & (grid.kinds[-1, rows] & NUMBER > 0)
-        hints = apart | matches(texts, _NOTE) | (ragged[rows] & ~odd_cell & (clashes > 0))
+        hints = apart | noted | (ragged[rows] & ~pushed & (clashes > 0))
         if self.width > 1:
             hints |= (clashes > 0) & (2 * filled <= self.width)
         notes |= foot & worded & hints
@@ -146,7 +151,8 @@ class Body:
             lost = self._place_by_position(short)
         else:
             lost = short[self.tally.clashes[short] > 1]
-        remark = (self.tally.clashes[long] == 0) & (grid.kinds[-1, long] == TEXT)
+        words = (grid.kinds[-1, long] == TEXT) | (self.spaced and self.types[-1] == TEXT)
+        remark = (self.tally.clashes[long] == 0) & words
         lost = np.union1d(lost, long[~remark])
         grid.values[:, lost], grid.kinds[:, lost] = np.nan, EMPTY
         self.report("short_rows", np.setdiff1d(short, lost))

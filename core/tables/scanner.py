@@ -56,7 +56,7 @@ def _ends_cell(text: Bytes, i: int, separator: int) -> bool:
     if byte == separator or byte == LF or byte == CR:  # noqa: SIM109
         return True
     if separator == SPACES:
-        return byte == SPACE or byte == TAB
+        return (byte == SPACE) | (byte == TAB)
     if separator == WIDE_SPACES:
         return byte == TAB or (byte == SPACE and _at(text, i + 1) <= SPACE)
     return False
@@ -225,7 +225,8 @@ def copy_cells(
             quoted = i > starts[cell]
             while i < end:
                 if quoted and i + 1 < end and text[i + 1] == QUOTE:
-                    i += (text[i] == QUOTE) | (text[i] == BACKSLASH)
+                    doubled_next = i + 2 < end and text[i + 2] == QUOTE
+                    i += text[i] == QUOTE or (text[i] == BACKSLASH and not doubled_next)
                 if len(out):
                     out[size] = text[i]
                 size += 1

@@ -9,7 +9,17 @@ import pyarrow as pa
 from ..errors import InputError
 from ..findings import Finding
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp932", "cp1251", "cp1252")
+ENCODINGS = (
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "gb18030",
+    "cp932",
+    "cp1251",
+    "cp1252",
+)
 _BLOCK = 2**16
 
 _NOT_TEXT = {
@@ -32,7 +42,7 @@ _NOT_TABLE = {
 def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str, list[Finding]]:
     """The text of a file, the encoding that it had, and whether any of it was unreadable."""
     _refuse(data, name, _NOT_TEXT, re.DOTALL)
-    encoding = encoding or _detect(data, name)
+    encoding = encoding or _detect(data)
     findings = []
     if encoding != "utf-8" or not _is_utf8(data):
         try:
@@ -58,17 +68,16 @@ def _refuse(data: bytes, name: str, signatures: dict[str, bytes], flags: re.Rege
             raise InputError(f"table.{kind}", name=name)
 
 
-def _detect(data: bytes, name: str) -> str:
-    # The detector reads only the start of what it is given, and ASCII tells it nothing.
-    blocks = range(0, len(data), _BLOCK)
-    start = next((at for at in blocks if not data[at : at + _BLOCK].isascii()), 0)
-    sample = data[start : start + 4 * _BLOCK]
+def _detect(data: bytes) -> str:
+    """The detector reads only a little, and lines of ASCII mislead it: show it the others."""
+    sample = data[:_BLOCK]
+    if b"\0" not in sample:  # UTF-16 has no lines that can be told apart before decoding
+        blocks = range(0, len(data), _BLOCK)
+        start = next((at for at in blocks if not data[at : at + _BLOCK].isascii()), len(data))
+        lines = data[start : start + 2 * _BLOCK].splitlines(keepends=True)
+        sample = b"".join(line for line in lines if not line.isascii())
     found = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]
-    if found is None:
-        raise InputError("table.binary", name=name)
-    found = codecs.lookup(found).name
-    # ASCII fits every code page. Under the name of UTF-8 it needs no decoding.
-    return "utf-8" if sample.isascii() and not found.startswith("utf-16") else found
+    return codecs.lookup(found or "utf-8").name
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -1,12 +1,15 @@
 """Rows that sum up other rows. Taken as data, one of them would outweigh the whole table."""
 
+from collections.abc import Callable
+from itertools import product
+from typing import Any
+
 import numpy as np
-import pyarrow.compute as pc
 
 from .grid import Rows
 from .rows import Body
 from .scanner import EMPTY, NUMBER, TEXT
-from .spellings import matches
+from .spellings import Mask, matches
 
 _SUM = (
     r"(grand[ _]?|sub[- ]?)?total(s|e|es|t)?|sum(me|a|ma)?|gesamt\w*|insgesamt|totaal|razem"
@@ -20,90 +23,91 @@ _STATISTIC = (
 _TOTAL = rf"(?i)^({_SUM})( .*|[:：.(（].*)?$|[ -]totals?$"
 _SUMMARY = rf"{_TOTAL}|^({_STATISTIC})[:：.]?$"
 FOOT_ROWS = 12
+MOST_SUSPECTS = 1000
+
+Measure = Callable[[np.ndarray], Any]
 
 
 def leave_out_totals(body: Body) -> None:
-    grid = body.grid
     rows = np.flatnonzero(body.keep)
-    numeric = np.flatnonzero(body.types == NUMBER)
-    if len(rows) < 2 or not len(numeric):
+    if len(rows) < 2 or NUMBER not in body.types:
         return
-    total = np.zeros(len(rows), bool)
-    foot = np.arange(len(rows)) >= len(rows) - FOOT_ROWS
-    hinted = np.zeros(len(rows), bool)  # labelled as a summary, in a column of other words
+    total, suspect = _by_label(body, rows)
+    section = 0
+    for place in np.flatnonzero(suspect)[:MOST_SUSPECTS]:
+        summed = [rows[section:place][~total[section:place]]]
+        measures: list[Measure] = [np.sum]
+        if place == 0 or place >= len(rows) - FOOT_ROWS:
+            summed.append(rows[~(total | suspect)])
+        if place == len(rows) - 1:
+            measures.append(np.mean)
+        for others, measure in product(summed, measures):
+            agree, filled = _agreement(body, rows[place], others, measure)
+            total[place] |= 2 * agree > filled
+        section = place + 1
+    data = np.flatnonzero(~total)
+    if len(data) > 2:
+        total[data[-1]] = _is_unnamed_total(body, rows[data[-1]], rows[data[:-1]])
+    body.leave_out("totals", rows[total])
+
+
+def _by_label(body: Body, rows: Rows) -> tuple[Mask, Mask]:
+    """The rows whose label proves them totals, and those where it may be a name or a category."""
+    grid = body.grid
+    total, suspect = np.zeros((2, len(rows)), bool)
     for column in range(min(body.width, 3)):
         worded = np.flatnonzero(grid.kinds[column, rows] == TEXT)
         if not len(worded):
             continue
-        labels = grid.texts(column, rows[worded])
-        found = matches(labels, _SUMMARY)
-        places, labels = worded[found], labels.filter(found)
+        labels = grid.texts(column, rows[worded]).dictionary_encode()
+        codes = labels.indices.to_numpy()
+        found = matches(labels.dictionary, _SUMMARY)[codes]
+        places, codes = worded[found], codes[found]
         if body.types[column] != TEXT:
-            # A word that stands for the row's number or date is a label. Further right it may be
-            # a broken cell.
-            total[places[(body.leads(rows[places])[0] == column) | foot[places]]] = True
+            # In place of the row's number or date it is a label. Further right it may be a typo.
+            leading = body.leads(rows[places])[0] == column
+            total[places[leading | (places >= len(rows) - FOOT_ROWS)]] = True
         elif len(places):
-            sums = matches(labels, _TOTAL)
-            hinted[places] = True
-            codes = labels.dictionary_encode().indices.to_numpy()
+            suspect[places] = True
+            words = labels.dictionary.take(codes)
             once = np.bincount(codes)[codes] == 1
             at_end = places - np.arange(len(places)) == len(rows) - len(places)
-            names = pc.count_distinct(grid.texts(column, rows[-1000:])).as_py()
-            unlike_category = sums | (names == len(rows[-1000:]) > 5) | body.after_gap[rows[places]]
-            bare = ~matches(labels, r"(?i)^(total|sum) [^(]")  # "Total Energies" is a name
-            total[places[once & at_end & unlike_category & bare]] = True
-            total[places[matches(labels, r"(?i)^(sub[- ]?total|小[计計])")]] = True
-    _mark_by_arithmetic(body, rows, numeric, total, hinted)
-    body.leave_out("totals", rows[total])
+            names = len(labels.dictionary) == len(worded) > 5  # no label comes twice
+            unlike_grade = matches(words, _TOTAL) | names | body.after_gap[rows[places]]
+            unlike_firm = ~matches(words, r"(?i)^(total|sum) [^(]")  # as "Total Energies"
+            total[places[once & at_end & unlike_grade & unlike_firm]] = True
+            total[places[matches(words, r"(?i)^(sub[- ]?total|小[计計])")]] = True
+    return total, suspect
 
 
-def _mark_by_arithmetic(
-    body: Body, rows: Rows, numeric: Rows, total: np.ndarray, hinted: np.ndarray
-) -> None:
-    """Mark the labelled rows, and a last row under any name, whose figures are sums or means."""
+def _is_unnamed_total(body: Body, last: int, others: Rows) -> bool:
+    """Judge a last row by its figures. Chance makes sums too, in few rows or in one column."""
+    agree, filled = _agreement(body, last, others, np.sum)
+    if not agree:
+        return False
+    labels = body.grid.kinds[0]
+    unlabelled = labels[last] == EMPTY and (labels[others] != EMPTY).all()
+    if unlabelled or (labels[last] == TEXT and body.types[0] != TEXT):
+        return 2 * agree >= filled
+    if labels[last] == TEXT and agree > 1:
+        return len(others) >= 3 and 2 * agree >= filled
+    return agree == filled and len(others) >= (3 if body.after_gap[last] else 5 if agree > 2 else 8)
 
-    def agreeing(place: int, others: Rows, measure: str = "sum") -> tuple[int, int]:
-        """In how many columns the row sums up the others, and how many it has filled."""
-        agree = filled = 0
-        for column in numeric:
-            values = body.grid.values[column]
-            if np.isnan(figure := values[rows[place]]):
-                continue
-            filled += 1
-            if filled > agree + 3:
-                break
-            # Other rows mostly lie side by side, and then need no copy.
-            run = others[-1] - others[0] + 1 == len(others)
-            terms = values[others[0] : others[-1] + 1] if run else values[others]
-            terms = terms[~np.isnan(terms)]
-            if figure and np.count_nonzero(terms) >= 2:
-                exact = terms.sum() if measure == "sum" else terms.mean()
-                agree += bool(
-                    abs(figure - exact) <= (1e-6 if measure == "sum" else 5e-3) * abs(exact)
-                )
-        return agree, filled
 
-    section = 0
-    for place in np.flatnonzero(hinted)[:1000]:
-        data = ~(total | hinted)
-        above = rows[section:place][data[section:place]]
-        for others in (above, rows[data]) if place in (0, len(rows) - 1) else (above,):
-            for measure in ("sum", "mean") if place == len(rows) - 1 else ("sum",):
-                if len(others) and not total[place]:
-                    agree, filled = agreeing(place, others, measure)
-                    total[place] = 2 * agree > filled
-        section = place + 1
-
-    data = np.flatnonzero(~total)
-    if len(data) < 3:
-        return
-    last, others = data[-1], rows[data[:-1]]
-    agree, filled = agreeing(last, others)
-    kinds = body.grid.kinds[: body.width]
-    label = kinds[0, rows[last]]
-    unlabelled = label == EMPTY and (kinds[0, others] != EMPTY).all()
-    marked = unlabelled or (label == TEXT and body.types[0] != TEXT)
-    if marked or body.after_gap[rows[last]]:
-        total[last] = agree > 0 and 2 * agree >= filled
-    else:  # a coincidence is likely in a few rows, or in one column
-        total[last] = agree == filled > 0 and len(others) >= (5 if agree > 1 else 10)
+@np.errstate(over="ignore", invalid="ignore")
+def _agreement(body: Body, row: int, others: Rows, measure: Measure) -> tuple[int, int]:
+    """In how many columns the row sums up the others, and in how many it was tried."""
+    agree = filled = 0
+    for column in np.flatnonzero(body.types == NUMBER):
+        figure = body.grid.values[column, row]
+        if np.isnan(figure):
+            continue
+        filled += 1
+        if filled > 2 * agree + 3:  # an ordinary row is not worth a pass over the whole table
+            break
+        terms = body.grid.values[column, others]
+        terms = terms[~np.isnan(terms)]
+        if figure and np.count_nonzero(terms) >= 2:
+            rounded = figure % 1 or measure is np.mean
+            agree += bool(np.isclose(figure, measure(terms), 2e-3 if rounded else 1e-9, 0))
+    return agree, filled

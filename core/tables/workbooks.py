@@ -45,7 +45,7 @@ def read_sheet(
             sheet = sheets[sheet]
         if not isinstance(sheet, str) or sheet not in sheets:
             raise InputError("table.no_such_sheet", sheet=sheet, sheets=", ".join(sheets))
-        cells = book.get_sheet_by_name(sheet)
+        cells = book.get_sheet_by_name(sheet, load_merged_cells=False)
         text = io.BytesIO()
         if cells.start is not None:
             for row in cells.iter_rows(preserve_errors=True):
@@ -70,7 +70,7 @@ def _refusing_damage(name: str) -> Iterator[None]:
 
 def _has_table(book: CalamineWorkbook, name: str) -> bool:
     """Whether a sheet has rows of numbers, which a cover or a page of notes has not."""
-    cells = book.get_sheet_by_name(name)
+    cells = book.get_sheet_by_name(name, load_merged_cells=False)
     if cells.start is None:
         return False
     rows = islice(cells.iter_rows(), cells.start[0] + 200)
@@ -87,9 +87,9 @@ def _written(cell: Any) -> str:
         return '"TRUE"' if cell else '"FALSE"'
     if isinstance(cell, float | int):
         return repr(cell).removesuffix(".0")
-    text = " ".join(str(getattr(cell, "value", cell)).splitlines())
+    text = " ".join(str(getattr(cell, "value", cell)).splitlines()).replace("\t", " ")
     # The space keeps a last backslash from escaping the closing quote.
-    return text and '"' + text.replace('"', '""').replace('\\"', '\\ "') + ' "'
+    return text and '"' + text.replace('"', '""') + ' "'
 
 
 class _Extent:
