@@ -149,11 +149,17 @@ def basin_map(
     codes = runs.codes.astype(np.int8)
     if runs.cut_short:
         codes[(runs.codes == _STEP_LIMIT) & (runs.steps < max_steps)] = NOT_RUN
-    codes, steps, loss, reached = (
-        array.reshape(-1, len(starts.axes[0])) for array in (codes, runs.steps, runs.loss, reached)
+    shape = -1, len(starts.axes[0])
+    return BasinMap(
+        codes=codes.reshape(shape),
+        steps=runs.steps.reshape(shape),
+        loss=runs.loss.reshape(shape),
+        cut_short=runs.cut_short,
+        shared=shared | {"formula": formula.text, "lr": lr},
+        axes=starts.axes,
+        minima=minima,
+        reached=reached.reshape(shape),
     )
-    shared |= {"formula": formula.text, "lr": lr}
-    return BasinMap(codes, steps, loss, runs.cut_short, shared, starts.axes, minima, reached)
 
 
 def _match(
