@@ -32,6 +32,14 @@ def _traits(formula: Formula) -> tuple[bool, bool]:
     return bool(operations & _KINKS), bool(operations & _SATURATING)
 
 
+def _aligned_zeros(shape: tuple[int, int]) -> np.ndarray:
+    """Zeros that begin on a line of the cache, where vector instructions are much faster."""
+    size = shape[0] * shape[1]
+    spare = np.zeros(size + 8)
+    skipped = -spare.ctypes.data % 64 // 8
+    return spare[skipped : skipped + size].reshape(shape)
+
+
 def numbers(name: str, value: Any) -> np.ndarray:
     """`value` as an array of finite floats, or a refusal."""
     try:
@@ -119,16 +127,20 @@ class Block:
         n, d = self.count, setup.d
         code, constants = setup.formula.program
         self._programs = code, self._ground.code, constants[:, None].copy(), self._ground.registers
-        self.registers = np.repeat(constants[:, None], n, axis=1)
-        self.registers[:d] = starts.T
+        width = loop.PITCH if n == loop.WIDTH else n
+        zeros = _aligned_zeros if n == loop.WIDTH else np.zeros
+        self.registers = zeros((len(constants), width))
+        self.registers[:] = constants[:, None]
+        self.registers[:d, :n] = starts.T
 
-        self._table = table = np.zeros((len(_ROWS), loop.WIDTH))
+        self._table = table = zeros((len(_ROWS), loop.PITCH))
         self._lanes = table.reshape(-1).view(loop.LANES)
         self["run"][:], self["lr"][:] = np.arange(n), lrs
         self._clock = np.array([n, -1, 0, 0, 0])
         rows = record_size(setup.max_steps) if recorded else 0
         self._record = np.empty((rows, 3 + (3 + SLOTS) * d))
-        work = np.zeros(d * n), np.zeros((SLOTS, d * n)), np.zeros(d * n), np.zeros((n, MEMORY))
+        g, rates = zeros((2, d * width))
+        work = g, zeros((SLOTS, d * width)), rates, np.zeros((n, MEMORY))
         self._arrays = self._lanes, table, self._clock, self.registers, *work, self._record
 
     def __getitem__(self, field: str) -> np.ndarray:

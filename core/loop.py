@@ -16,6 +16,7 @@ from .schedules import CONSTANT, MEMORY, PLATEAU, rate_share
 from .stepping import NEWTON, SLOTS, apply_rule, guided_step, is_guided
 
 WIDTH = 256
+PITCH = WIDTH + 8  # rows a power of two apart would fight over the same lines of the cache
 
 # Why a run ended, if it did before the steps ran out. What that means is for `verdicts` to say.
 GOING, STOP_RULE, BLEW_UP, FELL_AWAY, UNDEFINED = range(5)
@@ -39,7 +40,7 @@ _FIELDS = (
 )
 # fmt: on
 # Fields at fixed distances, which lets the compiler work on several lanes in one instruction.
-LANES = np.dtype([(name, float, WIDTH) for name in _FIELDS])
+LANES = np.dtype([(name, float, PITCH) for name in _FIELDS])
 
 GOING_COUNT, STEP, KEPT, DUE, WINDOW_END = range(5)  # the cells of a block's `clock`
 

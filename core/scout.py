@@ -68,7 +68,7 @@ def drop(a: Spot, b: Spot) -> float:
     if not abs(a.loss - b.loss) <= noise:
         return a.loss - b.loss
     by_slopes = ((a.gx + b.gx) * (a.x - b.x) + (a.gy + b.gy) * (a.y - b.y)) / 2
-    return by_slopes if abs(by_slopes) <= 2 * noise else a.loss - b.loss
+    return by_slopes if abs(by_slopes) <= 2 * noise or a.loss == b.loss else a.loss - b.loss
 
 
 @kernel
@@ -159,6 +159,9 @@ def scout(ground: Ground, end: Spot, travel: float) -> tuple[int, Spot, float]:
         level = length <= 1e-7 * span and length < radius
         if level or radius <= 1e-11 * span + 1e-15 * far:
             lower, flat = _look_round(ground, here, 1e-4 * span)
+            for closer in (1e-8, 1e-12):  # ground that curves down must fall, if only close by
+                if low < 0 and apart(lower, here) == 0:
+                    lower, _ = _look_round(ground, here, closer * span)
             if apart(lower, here) == 0:
                 at_pole = (abs(here.gx) + abs(here.gy)) * radius > 1e-3 * fallen > 0 and not level
                 at_pole &= abs(here.gx) + abs(here.gy) > 1e6 * (abs(end.gx) + abs(end.gy))

@@ -28,7 +28,8 @@ LEFT_DOMAIN, UNBOUNDED, DIVERGED, SADDLE, CONVERGED, OSCILLATING, STALLED, STEP_
 )
 
 # A high start makes any valley floor look near in height, so it must be near in place as well.
-NEAR_IN_PLACE = 0.2
+NEAR_IN_PLACE = 0.1
+NEAR_IN_PLACE_IF_FLAT = 0.25  # on x⁶, the last ten-thousandth of the fall is a fifth of the way
 VANISHED = 1e-8  # a step that gains less than this share of what remains gets nowhere
 
 
@@ -79,12 +80,15 @@ def _verdict(plan: Plan, ground: Ground, lanes: Any, i: int) -> int:
         fall, distance = fall + remaining, max(travel, apart(start, bottom))
     resolution = 1e-12 * max(abs(end.x), abs(end.y))
     gap, height = apart(end, bottom), NEAR * fall
-    near = (remaining <= height and gap <= NEAR_IN_PLACE * distance) or gap <= resolution
+    curvature = curvatures(end, plan.d)[0]
+    flat = abs(curvatures(bottom, plan.d)[0]) < 0.01 * abs(curvature)
+    radius = (NEAR_IN_PLACE_IF_FLAT if flat else NEAR_IN_PLACE) * distance
+    near = (remaining <= height and gap <= radius) or gap <= resolution
 
     saddle = below == LEDGE and near
-    in_a_bowl = below == MINIMUM and near and curvatures(end, plan.d)[0] >= 0
+    in_a_bowl = below == MINIMUM and near and curvature >= 0
     if not (saddle or in_a_bowl) and remaining > 0 and gap > resolution:
-        within = min(NEAR_IN_PLACE * distance, 0.1 * gap) + resolution
+        within = min(NEAR_IN_PLACE_IF_FLAT * distance, 0.1 * gap) + resolution
         saddle = is_level(ground, end, within, height if travel > resolution else math.inf)
         saddle &= below != LEDGE
 
