@@ -111,11 +111,11 @@ class Grid:
 def split(
     data: bytes, pieces: list[Piece], separator: int, width: int, progress: Progress | None = None
 ) -> Grid:
-    """Scan the pieces, keeping the first `width` cells of each row."""
+    """Scan the pieces, keeping `width` cells of each row and a spare one for what lies beyond."""
     text = np.frombuffer(data, np.uint8)
     slots = np.cumsum([0, *(piece.rows for piece in pieces)]).tolist()
-    shape = width, slots[-1]
-    cells = np.empty(shape), np.zeros(shape, np.uint8), np.zeros(shape, np.int32)
+    shape = width + 1, slots[-1]
+    cells = np.zeros(shape), np.zeros(shape, np.uint8), np.zeros(shape, np.int32)
     units = np.zeros(shape, np.uint16)
     rows = tuple(np.empty(slots[-1], np.int32) for _ in range(5))
     grid = Grid(text, separator, *cells, units, *rows)
@@ -132,7 +132,8 @@ def split(
     count = byte = line = 0
     for i, piece in enumerate(pieces):
         if byte > piece.start:  # the cut fell inside a quoted cell
-            units[:, slots[i] : slots[i + 1]] = 0
+            for array in (*cells, units):
+                array[:, slots[i] : slots[i + 1]] = 0
             ends[i] = read(i, byte, line)
         byte, line, slot = ends[i]
         if count < slots[i]:

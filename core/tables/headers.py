@@ -233,7 +233,7 @@ class Head:
     def _is_count_line(self, row: int) -> bool:
         """Such as "150, 4, setosa, versicolor": the numbers of rows and of columns."""
         grid, below = self.grid, len(self.grid) - row - 1
-        rows, columns = grid.values[:2, row] if len(grid.values) > 1 else (0, 0)
+        rows, columns = grid.values[:2, row]
         agrees = self._counts_rows(np.array([rows]), row)
         if grid.used[row] == 1 and self.fields > 1:
             return bool(agrees)
@@ -248,7 +248,8 @@ class Head:
             return Top(row)
         figures, clashes = self.tally.figures[row], self.tally.clashes[row]
         if self._has_numeric_names(row) or (clashes > figures and self.regular[row]):
-            return self._headed(row, unsure=not clashes or (self.grid.values[:, row] % 1 > 0).any())
+            fractions = bool((self.grid.values[:, row] % 1 > 0).any())
+            return self._headed(row, unsure=fractions or not clashes)
         labels = self._counts_up(row) >= 3 and self.grid.values[0, row] != 1
         return Top(row, unsure=bool(clashes) or labels)
 

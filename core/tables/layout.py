@@ -83,7 +83,7 @@ def _head(
         if len(pieces) > 8:
             raise InputError("table.starts_empty")
         return None
-    width = min(int(fields.max()), limits.columns + 2)
+    width = min(int(fields.max()), limits.columns + 1)
     return Head(split(data, start, separator, width), whole)
 
 

@@ -152,8 +152,7 @@ def _cells(
     # Refuse before memory is set aside; row names and a footer get the benefit of the doubt.
     rows = sum(piece.rows for piece in pieces) - layout.top.first
     limits.check_shape(max(rows - 100, 1), min(layout.width, int(layout.head.grid.used.max())))
-    # One more column shows what a row that is too long has at its end.
-    width, code = layout.width + 1, layout.head.grid.separator
+    width, code = layout.width, layout.head.grid.separator
     return split(data, pieces, code, width, lambda share: report(0.9 * share)), layout
 
 

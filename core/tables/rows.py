@@ -115,11 +115,12 @@ class Body:
         leads = self.leads(rows)
         texts, worded = grid.texts(*leads), grid.kinds[leads] == TEXT
         figures, clashes, filled = tally.figures[rows], tally.clashes[rows], tally.filled[rows]
+        among_words = np.append(self.types, TEXT)[leads[0]] == TEXT
         # A name with the separator in it pushes its row's numbers to the right.
-        pushed = (grid.kinds[-1, rows] & NUMBER > 0) & (self.types[leads[0]] == TEXT)
+        pushed = (grid.kinds[-1, rows] & NUMBER > 0) & among_words
         misfit = ragged[rows] | (clashes > 0)
         notes = worded & matches(texts, _COMMENT) & (misfit | (figures == 0) | ~grid.quoted(*leads))
-        notes |= worded & matches(texts, "^[#%]") & (self.types[leads[0]] != TEXT)
+        notes |= worded & matches(texts, "^[#%]") & ~among_words
 
         if self.width > 1:
             lone = worded & (filled == 1)

@@ -204,7 +204,8 @@ def scan(
             elif separator >= 0:
                 break
         if filled:
-            for absent in range(column, len(kinds)):
+            # The spare last column is left untouched, and so takes no memory.
+            for absent in range(column, len(kinds) - 1):
                 values[absent, row], kinds[absent, row] = np.nan, EMPTY
             last_lines[row], fields[row], used[row] = line, column, filled
             row += 1

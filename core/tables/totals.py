@@ -29,12 +29,24 @@ Measure = Callable[[np.ndarray], Any]
 
 
 def leave_out_totals(body: Body) -> None:
-    rows = np.flatnonzero(body.keep)
-    if len(rows) < 2 or NUMBER not in body.types:
+    if np.count_nonzero(body.keep) < 2 or NUMBER not in body.types:
         return
+    data = body.keep.copy()
+    data[_labelled_totals(body)] = False
+    if np.count_nonzero(data) > 2:
+        last = len(data) - 1 - int(data[::-1].argmax())
+        data[last] = False
+        data[last] = not _is_unnamed_total(body, last, data)
+    body.leave_out("totals", body.kept(~data))
+
+
+def _labelled_totals(body: Body) -> Rows:
+    """Rows labelled as totals. Where the label may be a name, the figures must add up."""
+    rows = np.flatnonzero(body.keep)
     total, suspect = _by_label(body, rows)
+    places = np.flatnonzero(suspect)
     section = 0
-    for place in np.flatnonzero(suspect)[:MOST_SUSPECTS]:
+    for place in places[:MOST_SUSPECTS]:
         summed = [rows[section:place][~total[section:place]]]
         measures: list[Measure] = [np.sum]
         if place == 0 or place >= len(rows) - FOOT_ROWS:
@@ -45,10 +57,9 @@ def leave_out_totals(body: Body) -> None:
             agree, filled = _agreement(body, rows[place], others, measure)
             total[place] |= 2 * agree > filled
         section = place + 1
-    data = np.flatnonzero(~total)
-    if len(data) > 2:
-        total[data[-1]] = _is_unnamed_total(body, rows[data[-1]], rows[data[:-1]])
-    body.leave_out("totals", rows[total])
+    if total[places[:MOST_SUSPECTS]].all():
+        total[places] = True
+    return rows[total]
 
 
 def _by_label(body: Body, rows: Rows) -> tuple[Mask, Mask]:
@@ -56,7 +67,7 @@ def _by_label(body: Body, rows: Rows) -> tuple[Mask, Mask]:
     grid = body.grid
     total, suspect = np.zeros((2, len(rows)), bool)
     for column in range(min(body.width, 3)):
-        worded = np.flatnonzero(grid.kinds[column, rows] == TEXT)
+        worded = np.flatnonzero(grid.kinds[column][body.keep] == TEXT)
         if not len(worded):
             continue
         labels = grid.texts(column, rows[worded]).dictionary_encode()
@@ -80,22 +91,22 @@ def _by_label(body: Body, rows: Rows) -> tuple[Mask, Mask]:
     return total, suspect
 
 
-def _is_unnamed_total(body: Body, last: int, others: Rows) -> bool:
+def _is_unnamed_total(body: Body, last: int, others: Mask) -> bool:
     """Judge a last row by its figures. Chance makes sums too, in few rows or in one column."""
     agree, filled = _agreement(body, last, others, np.sum)
     if not agree:
         return False
-    labels = body.grid.kinds[0]
+    labels, count = body.grid.kinds[0], int(np.count_nonzero(others))
     unlabelled = labels[last] == EMPTY and (labels[others] != EMPTY).all()
     if unlabelled or (labels[last] == TEXT and body.types[0] != TEXT):
         return 2 * agree >= filled
     if labels[last] == TEXT and agree > 1:
-        return len(others) >= 3 and 2 * agree >= filled
-    return agree == filled and len(others) >= (3 if body.after_gap[last] else 5 if agree > 2 else 8)
+        return count >= 3 and 2 * agree >= filled
+    return agree == filled and count >= (3 if body.after_gap[last] else 5 if agree > 2 else 8)
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _agreement(body: Body, row: int, others: Rows, measure: Measure) -> tuple[int, int]:
+def _agreement(body: Body, row: int, others: Rows | Mask, measure: Measure) -> tuple[int, int]:
     """In how many columns the row sums up the others, and in how many it was tried."""
     agree = filled = 0
     for column in np.flatnonzero(body.types == NUMBER):
@@ -105,8 +116,9 @@ def _agreement(body: Body, row: int, others: Rows, measure: Measure) -> tuple[in
         filled += 1
         if filled > 2 * agree + 3:  # an ordinary row is not worth a pass over the whole table
             break
-        terms = body.grid.values[column, others]
-        terms = terms[~np.isnan(terms)]
+        terms = body.grid.values[column][others]
+        if (missing := np.isnan(terms)).any():
+            terms = terms[~missing]
         if figure and np.count_nonzero(terms) >= 2:
             rounded = figure % 1 or measure is np.mean
             agree += bool(np.isclose(figure, measure(terms), 2e-3 if rounded else 1e-9, 0))

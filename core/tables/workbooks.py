@@ -170,13 +170,18 @@ def _position(letters: str) -> int:
 
 
 def _check_xls(data: bytes, name: str, limits: UploadLimits) -> None:
+    # The parsers believe the counts of sectors that a damaged file states, and would read on.
+    shift, *counts = struct.unpack_from("<30xH8xII16xI4xI", data)
+    if shift not in (9, 12) or max(counts) > len(data) >> shift:
+        raise InputError("table.damaged", name=name)
     with olefile.OleFileIO(io.BytesIO(data)) as container:
         if container.exists("EncryptedPackage"):
             raise InputError("table.password", name=name)
         stream = next(filter(container.exists, ("Workbook", "Book")), None)
         if stream is None:
             raise InputError("table.document", name=name)
-        limits.check_size(container.get_size(stream), "table.too_large_unpacked")
+        if max(container.get_size(stream), container.root.size) > len(data):
+            raise InputError("table.damaged", name=name)
         records = container.openstream(stream).read()
     extent, at = _Extent(limits), 0
     while at + 8 <= len(records):

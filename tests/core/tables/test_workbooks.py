@@ -85,6 +85,17 @@ def test_the_unpacked_size_counts(monkeypatch):
     assert refusal(out.getvalue()) == "table.too_large_unpacked"
 
 
+def test_a_shared_text_counts_each_time_it_is_used(monkeypatch):
+    monkeypatch.setenv("DESCENT_LAB_MAX_UPLOAD_MB", "1")
+    rows = b'<row><c t="s"><v>0</v></c></row>' * 100
+    source = zipfile.ZipFile(io.BytesIO(xlsx(A=placed([[1]]))))
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+        for member in set(source.namelist()) - {"xl/sharedStrings.xml"}:
+            archive.writestr(member, source.read(member).replace(b"</row>", b"</row>" + rows))
+        archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'x' * 30_000}</t></si></sst>")
+    assert refusal(out.getvalue()) == "table.too_large_unpacked"
+
+
 @pytest.mark.parametrize("save", [xlsx, xls])
 def test_damaged_and_empty_workbooks(save):
     assert refusal(save(A=placed(ROWS))[:900]) == "table.damaged"
