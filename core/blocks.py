@@ -138,7 +138,8 @@ class Block:
         self["run"][:], self["lr"][:] = np.arange(n), lrs
         self._clock = np.array([n, -1, 0, 0, 0])
         rows = record_size(setup.max_steps) if recorded else 0
-        self._record = np.empty((rows, 3 + (3 + SLOTS) * d))
+        slots = len(setup.optimizer.state) if setup.optimizer.takes_batches else SLOTS
+        self._record = np.empty((rows, 3 + (3 + slots) * d))
         g, rates = zeros((2, d * width))
         work = g, zeros((SLOTS, d * width)), rates, np.zeros((n, MEMORY))
         self._arrays = self._lanes, table, self._clock, self.registers, *work, self._record
@@ -156,8 +157,20 @@ class Block:
         return max(int(self._clock[loop.STEP]), 0)
 
     @property
+    def began(self) -> bool:
+        """Whether the formula and its slope have values at the start of a recorded run."""
+        return bool(self._clock[loop.KEPT] or self["ending"][0] == loop.STOP_RULE)
+
     def record(self) -> np.ndarray:
-        return self._record[: self._clock[loop.KEPT]]
+        """The rows that the loop recorded, and one for the last point at which all was finite."""
+        lane, setup, d = self.lane(0), self.setup, self.setup.d
+        last = np.searchsorted(self._record[: self._clock[loop.KEPT], 0], lane["steps"])
+        point = [lane["x"], lane["y"]][:d]
+        rate, loss = lane["rate" if lane["steps"] else "lr"], setup.sign * lane["loss"]
+        gradient = setup.formula.gradients([point])[0]
+        self._record[last] = 0.0
+        self._record[last, : 3 + 2 * d] = lane["steps"], rate, *point, loss, *gradient
+        return self._record[: last + 1]
 
     def advance(self, until: int) -> bool:
         """Go on to step `until`, and say whether there is nothing left to do."""

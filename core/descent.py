@@ -10,7 +10,7 @@ from .compiled import Budget, Progress
 from .errors import InputError
 from .explanations import explain
 from .formula import Formula
-from .loop import GOING, STOP_RULE, UNDEFINED
+from .loop import UNDEFINED
 from .optimizers import LR
 from .runs import VERDICTS, Run, Stop
 from .schedules import Schedule
@@ -58,12 +58,12 @@ def descend(
     for until in budget.slices(setup.max_steps, first=10_000):
         if block.advance(until):
             break
-    if not len(block.record) and block["ending"][0] not in (GOING, STOP_RULE):
+    if not block.began:
         kind = "run.start_undefined" if block["ending"][0] == UNDEFINED else "run.start_overflows"
         raise InputError(kind, start=", ".join(f"{value:g}" for value in point))
     block.judge()
 
-    record, d = _whole_record(block), setup.d
+    record, d = block.record(), setup.d
     return Run(
         path=record[:, 2 : 2 + d].copy(),
         loss=record[:, 2 + d].copy(),
@@ -84,14 +84,3 @@ def descend(
         },
         inner=record[:, 3 + 2 * d :].reshape(len(record), -1, d),
     )
-
-
-def _whole_record(block: Block) -> np.ndarray:
-    """The loop's record, ending with the last point at which all was finite."""
-    record, setup, steps = block.record, block.setup, block["steps"][0]
-    point = [block["x"][0], block["y"][0]][: setup.d]
-    last = np.zeros(record.shape[1])
-    rate, loss = block["rate" if steps else "lr"][0], setup.sign * block["loss"][0]
-    last[: 3 + setup.d] = steps, rate, *point, loss
-    last[3 + setup.d : 3 + 2 * setup.d] = setup.formula.gradients([point])[0]
-    return np.vstack([record[: np.searchsorted(record[:, 0], steps)], last])

@@ -200,7 +200,7 @@ def advance(
     lanes, code, d, width = records[0], programs[0], plan.d, r.shape[1]
     theta = r.reshape(-1)
     n, t, first = clock[GOING_COUNT], clock[STEP], max(clock[STEP], 0)
-    guided, row = is_guided(plan.optimizer), -1
+    guided, recorded_slots = is_guided(plan.optimizer), (record.shape[1] - 3) // d - 3
 
     while n > 0 and t < until:
         if t >= 0:
@@ -230,7 +230,7 @@ def advance(
             if guided:
                 _guide(plan, lanes, n, programs, r, g, state, knobs)
             if row >= 0:
-                for slot in range(SLOTS):
+                for slot in range(recorded_slots):
                     for j in range(d):
                         record[row, 3 * d + 3 + slot * d + j] = state[slot, j]
             apply_rule(plan.optimizer, (d - 1) * width + n, theta, g, rates, t + 1, state, knobs)

@@ -50,23 +50,23 @@ def newton(g: np.ndarray, d: np.ndarray, hessian: np.ndarray, damping: float) ->
             rows[i, j] = (hessian[i, j] + damping * (i == j)) * unit[i] * unit[j]
         rows[i, n] = -g[i] * unit[i]
 
+    solved = np.zeros(n)
     for j in range(n):
         pivot = j
         for i in range(n):
-            unused = i > j or rows[i, i] == 0
-            if unused and abs(rows[i, j]) > abs(rows[pivot, j]):
+            if not solved[i] and abs(rows[i, j]) > abs(rows[pivot, j]):
                 pivot = i
         for k in range(n + 1):
             rows[j, k], rows[pivot, k] = rows[pivot, k], rows[j, k]
         if abs(rows[j, j]) <= 1e-13 * abs(hessian[j, j] + damping) * unit[j] ** 2:
-            rows[j, j] = 0.0
             continue
+        solved[j] = 1
         for i in range(n):
             share = rows[i, j] / rows[j, j] if i != j else 0.0
             for k in range(j, n + 1):
                 rows[i, k] -= share * rows[j, k]
     for i in range(n):
-        d[i] = rows[i, n] / rows[i, i] * unit[i] if rows[i, i] != 0 else 0.0
+        d[i] = rows[i, n] / rows[i, i] * unit[i] if solved[i] else 0.0
 
 
 def search(

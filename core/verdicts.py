@@ -41,7 +41,8 @@ def _gets_closer(lanes: Any, i: int, floor: float, erratic: bool) -> bool:
     if sank > 0.25 * (high - low) and sank > 1e-3 * (high - floor):
         return True
     # Swings that die down. Erratic ones differ between windows by chance, so must shrink more.
-    return high - floor < (0.5 if erratic else 0.95) * (lanes.old_high[i] - floor)
+    share = 0.95 if not erratic else 0.5 if sank > 0 else 0.2
+    return high - floor < share * (lanes.old_high[i] - floor)
 
 
 @kernel(inline="always")

@@ -1,0 +1,122 @@
+"""The engine against a NumPy loop and against optax. Needs `pip install optax`.
+
+Our times always include the verdicts, and for a single run its record and remedy; the peers
+compute none of these. Each pair takes turns, and the best time of each is shown.
+"""
+
+import itertools
+import time
+
+import jax
+import numpy as np
+import optax
+
+import core
+
+jax.config.update("jax_enable_x64", True)
+
+SURFACES = {
+    "Himmelblau": (
+        "(x^2 + y - 11)^2 + (x + y^2 - 7)^2",
+        lambda p: (p[0] ** 2 + p[1] - 11) ** 2 + (p[0] + p[1] ** 2 - 7) ** 2,
+    ),
+    "Rosenbrock": (
+        "(1 - x)^2 + 100(y - x^2)^2",
+        lambda p: (1 - p[0]) ** 2 + 100 * (p[1] - p[0] ** 2) ** 2,
+    ),
+}
+START = np.array([-1.2, 1.0])
+
+
+def numpy_adam(lr, steps):
+    """The loop that a learner would write for Rosenbrock, keeping the path."""
+    theta, m, v = START, np.zeros(2), np.zeros(2)
+    path = [theta]
+    for t in range(1, steps + 1):
+        x, y = theta
+        g = np.array([-2 * (1 - x) - 400 * x * (y - x * x), 200 * (y - x * x)])
+        m = 0.9 * m + 0.1 * g
+        v = 0.999 * v + 0.001 * g * g
+        theta = theta - lr * (m / (1 - 0.9**t)) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8)
+        path.append(theta)
+    return np.array(path)
+
+
+def optax_run(loss, optimizer, steps, keep_path=False):
+    def step(carried, _):
+        theta, state = carried
+        update, state = optimizer.update(jax.grad(loss)(theta), state)
+        theta = optax.apply_updates(theta, update)
+        return (theta, state), theta if keep_path else None
+
+    def run(start):
+        (final, _), path = jax.lax.scan(step, (start, optimizer.init(start)), length=steps)
+        return path if keep_path else final
+
+    return run
+
+
+def compare(task, peer, ours, theirs, rounds=9):
+    """Both return points, which must agree: the two did the same job."""
+    gaps = np.abs(ours() - np.asarray(theirs())).max(axis=1)
+    assert np.median(gaps) < 1e-3, task
+    best = [np.inf, np.inf]
+    for _ in range(rounds):
+        for side, job in enumerate((ours, theirs)):
+            began = time.perf_counter()
+            np.asarray(job())
+            best[side] = min(best[side], time.perf_counter() - began)
+    print(f"{task:54}{best[0] * 1e3:9.2f}{best[1] * 1e3:10.2f}{best[1] / best[0]:8.1f}  {peer}")
+
+
+def compare_sweeps(task, surface, starts, optimizer, lr, steps, stop):
+    text, loss = SURFACES[surface]
+    rule = optax.adam(lr) if optimizer == "adam" else optax.sgd(lr)
+    theirs, on_device = jax.jit(jax.vmap(optax_run(loss, rule, steps))), jax.device_put(starts)
+    compare(
+        f"{task}, {surface}",
+        "optax, warmed up",
+        lambda: core.sweep(text, starts, lr, optimizer, steps, stop).final,
+        lambda: theirs(on_device),
+    )
+
+
+def main():
+    rosenbrock, rosenbrock_loss = SURFACES["Rosenbrock"]
+    print(f"{'':54}{'ours ms':>9}{'peer ms':>10}{'ratio':>8}")
+    compare(
+        "10,000 Adam steps, Rosenbrock",
+        "NumPy loop",
+        lambda: core.descend(rosenbrock, START, "adam", 0.01, 10_000, core.Stop()).path,
+        lambda: numpy_adam(0.01, 10_000),
+    )
+
+    starts = np.random.default_rng(0).uniform(-4, 4, (10_000, 2))
+    for surface in SURFACES:
+        task = "10,000 starts × 500 Adam steps"
+        compare_sweeps(task, surface, starts, "adam", 0.05, 500, core.Stop())
+
+    axis = np.linspace(-5, 5, 200)
+    grid = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
+    for optimizer, lr in (("adam", 0.1), ("gd", 0.005)):
+        task = f"200×200 basins, up to 1,000 {optimizer} steps"
+        compare_sweeps(task, "Himmelblau", grid, optimizer, lr, 1000, None)
+
+    shifts = itertools.count(1)  # a new constant makes a formula that neither side has met
+
+    def ours_anew():
+        text = f"{rosenbrock} + {next(shifts)}"
+        return core.descend(text, START, "adam", 0.01, 10_000, core.Stop()).path[1:]
+
+    def theirs_anew():
+        shift = next(shifts)
+        run = optax_run(lambda p: rosenbrock_loss(p) + shift, optax.adam(0.01), 10_000, True)
+        return jax.jit(run)(START)
+
+    compare(
+        "A new formula, to its first 10,000 steps", "optax, compiling", ours_anew, theirs_anew, 3
+    )
+
+
+if __name__ == "__main__":
+    main()
