@@ -1,7 +1,7 @@
 """Maps of outcomes: over rates, over starts, and over rate and momentum.
 
 Each cell is one run, and `descend(**map.settings(row, column))` repeats it exactly. Further keyword
-arguments (`stop`, `schedule`, `maximize`, `noise`, `seed`) go to every run.
+arguments, those in `OPTIONS`, go to every run.
 """
 
 from collections.abc import Mapping, Sequence
@@ -29,6 +29,7 @@ SIDE = Knob(200, 2, 400, whole=True)
 NOT_RUN = -1  # in `codes`: the time ran out first
 NO_MINIMUM, OTHER_MINIMUM = -1, -2  # in `reached`
 MOST_MOMENTUM = 0.99
+OPTIONS = ("stop", "schedule", "maximize", "noise", "seed")
 
 _CONVERGED, _STEP_LIMIT = VERDICTS.index("converged"), VERDICTS.index("step_limit")
 
@@ -114,7 +115,7 @@ def stability_map(
     momenta = np.linspace(0, MOST_MOMENTUM, int(SIDE.check("n", n))).round(4)
     rows = tuple(Entrant(optimizer, entry.settle(knobs) | {knob: m}) for m in momenta.tolist())
     usual = scene.rate_range
-    limit = scene.limit(rows[0], scene.minima.points[0]) if len(scene.minima.points) else None
+    limit = scene.limit(rows[0], scene.minima.points[:1])
     if limit is not None:
         usual = limit / 300, limit * 5
     surveyed = scene.survey(rows, _rates(between, usual, n), progress)
@@ -137,7 +138,8 @@ def basin_map(
     starts = grid(formula, view, int(SIDE.check("n", n)))
     points = starts.points.reshape(-1, len(starts.axes))
     lr = find_optimizer(optimizer).lr if lr is None else LR.check("lr", lr)
-    shared = {"optimizer": optimizer, "max_steps": max_steps, **options}
+    shared: dict[str, Any] = {"optimizer": optimizer, "max_steps": max_steps}
+    shared |= _checked(options, (*OPTIONS, "knobs"))
     runs = sweep(formula, points, lr, progress=progress, **shared)
 
     maximize = options.get("maximize", False)
@@ -180,6 +182,12 @@ def _match(
     return np.where(rise <= slack + 1e-12 * abs(heights), nearest, OTHER_MINIMUM)
 
 
+def _checked(options: dict[str, Any], known: tuple[str, ...]) -> dict[str, Any]:
+    if unknown := sorted(options.keys() - set(known)):
+        raise InputError("maps.option", name=unknown[0], known=", ".join(known))
+    return options
+
+
 def _rates(between: Any, usual: tuple[float, float], n: int) -> Floats:
     between = usual if between is None else between
     if not isinstance(between, list | tuple) or len(between) != 2:
@@ -198,7 +206,7 @@ class _Scene:
     ) -> None:
         self.formula = parse(formula)
         self.start = check_start(self.formula, start)
-        self.options = {"max_steps": max_steps, **options}
+        self.options = {"max_steps": max_steps, **_checked(options, OPTIONS)}
         self.maximize = options.get("maximize", False)
         box: View = (
             suggest_view(self.formula, self.start, self.maximize)
@@ -220,25 +228,24 @@ class _Scene:
                 settings = entrant.settings | self.options
                 runs = sweep(self.formula, [self.start], rates, progress=stages.check, **settings)
                 codes[row], steps[row], loss[row] = runs.codes, runs.steps, runs.loss
-                if (minimum := self.destination(runs)) is not None:
-                    limits[row] = self.limit(entrant, minimum)
+                limits[row] = self.limit(entrant, self.destinations(runs))
                 stages.advance()
         shared = {"formula": self.formula.text, "start": self.start.tolist(), **self.options}
         return RateMap(codes, steps, loss, stages.cut_short, shared, entrants, rates, tuple(limits))
 
-    def destination(self, runs: Sweep) -> Floats | None:
-        """The minimum in view at which most of these runs end; failing that, the lowest."""
-        if not len(self.minima.points):
-            return None
+    def destinations(self, runs: Sweep) -> Floats:
+        """The minima in view at which these runs end; failing that, the lowest."""
         ended = runs.codes == _CONVERGED
         fall = abs(self.formula.values([self.start]) - runs.loss[ended])
         reached = _match(self.formula, runs.final[ended], NEAR * fall, self.minima, self.maximize)
-        return self.minima.points[np.bincount(reached[reached >= 0], minlength=1).argmax()]
+        found = np.unique(reached[reached >= 0])
+        return self.minima.points[found] if len(found) else self.minima.points[:1]
 
-    def limit(self, entrant: Entrant, minimum: Floats) -> float | None:
-        """Above this constant rate, a rule that is linear in the gradient cannot rest there."""
-        plain = stable_rate(self.formula, minimum, self.maximize)
-        if plain is None or find_schedule(self.options.get("schedule")).code != CONSTANT:
+    def limit(self, entrant: Entrant, minima: Floats) -> float | None:
+        """Above this constant rate, a rule linear in the gradient can rest at none of these."""
+        each = [stable_rate(self.formula, point, self.maximize) or np.inf for point in minima]
+        plain = max(each, default=np.inf)
+        if plain == np.inf or find_schedule(self.options.get("schedule")).code != CONSTANT:
             return None
         match entrant.optimizer, entrant.knobs:
             case "gd", _:

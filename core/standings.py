@@ -29,16 +29,17 @@ class Standing:
         return None if self.band is None else self.band[1] / self.band[0]
 
 
+def held_loss(run: Run) -> float:
+    """The worst loss in the last tenth of a run, since one that bounces may end low by luck."""
+    tail = run.loss[-1:] if run.verdict == "converged" else run.loss[-2 - run.steps // 10 :]
+    return float(tail.min() if run.settings["maximize"] else tail.max())
+
+
 def report(standings: list[Standing], target: float, max_steps: int) -> list[Finding]:
     """Sentences for one paragraph. The winner needs the fewest evaluations of the gradient."""
     arrived = sorted((s for s in standings if s.steps), key=lambda s: (s.evaluations, s.steps))
     if not arrived:
-        loss, name = min(
-            ((float(s.run.loss[-1]), s.entrant.name) for s in standings if s.run),
-            key=lambda end: abs(end[0] - target),
-        )
-        figures = {"target": target, "steps": max_steps, "name": name, "loss": loss}
-        return [Finding("race.nobody", figures)]
+        return [_nobody(standings, target, max_steps)]
 
     winner = arrived[0]
     findings = [_result(arrived, target), *_reasons(winner)]
@@ -60,6 +61,14 @@ def _figures(standing: Standing) -> dict[str, object]:
     low, high = standing.band or (None, None)
     counts = {"steps": standing.steps, "evaluations": standing.evaluations}
     return {"name": standing.entrant.name, "lr": standing.lr, "low": low, "high": high, **counts}
+
+
+def _nobody(standings: list[Standing], target: float, max_steps: int) -> Finding:
+    runs = [(s.entrant.name, s.run) for s in standings if s.run]
+    name, run = min(runs, key=lambda entry: abs(held_loss(entry[1]) - target))
+    figures = {"target": target, "steps": max_steps, "name": name, "loss": held_loss(run)}
+    kinds = {"converged": "race.trapped", "oscillating": "race.bouncing"}
+    return Finding(kinds.get(run.verdict, "race.nobody"), figures)
 
 
 def _result(arrived: list[Standing], target: float) -> Finding:

@@ -22,8 +22,8 @@ class Surface:
 
     def text(self, **parameters: float) -> str:
         """The formula, with defaults for the parameters left out."""
-        for name in parameters.keys() - self.parameters.keys():
-            raise InputError("formula.parameter", name=name)
+        if unknown := sorted(parameters.keys() - self.parameters.keys()):
+            raise InputError("formula.parameter", name=unknown[0])
         if isinstance(self.formula, str):
             return self.formula
         return self.formula(
@@ -55,33 +55,34 @@ SURFACES: dict[str, Surface] = {
     "bowl": Surface("x^2 + y^2", start=(-2.5, 1.2), steps=200, rates=_rates(0.1, 0.01, 0.5, 0.1)),
     "ravine": Surface(
         _ravine,
-        parameters={"condition": Knob(40, 1, 1000), "angle": Knob(15, -90, 90)},
-        start=(-2.6, 0.5),
-        steps=300,
-        rates=_rates(0.95, 0.15, 0.8, 0.15),
+        parameters={"condition": Knob(100, 1, 1000), "angle": Knob(12, -90, 90)},
+        view=((-4.8, 1.2), (-2.3, 1.7)),
+        start=(-4.4, 0.3),
+        steps=600,
+        rates=_rates(0.97, 0.15, 0.8, 0.15),
     ),
     "plateau": Surface(
         "1 - exp(-(x - 1)^2 - 2y^2) + ((x - 1)^2 + y^2)/200",
         start=(-2.5, 1.2),
         steps=300,
-        rates=_rates(0.1, 0.1, 0.3, 0.05),
+        rates=_rates(0.1, 0.1, 0.2, 0.05),
     ),
     "saddle": Surface(
-        "x^2/4 - y^2/2 + y^4/6", start=(-2.6, 0.001), steps=300, rates=_rates(0.08, 0.02, 0.3, 0.05)
+        "x^2/4 - y^2/2 + y^4/6", start=(-2.6, 1e-4), steps=400, rates=_rates(0.08, 0.02, 0.3, 0.05)
     ),
     "rosenbrock": Surface(
         "(1 - x)^2 + 100(y - x^2)^2",
         view=((-2.25, 2.25), (-0.9, 2.1)),
-        start=(-1.2, 1.0),
+        start=(-0.4, 1.8),
         steps=2000,
-        rates=_rates(0.001, 0.0005, 0.5, 0.1),
+        rates=_rates(0.001, 0.0003, 0.7, 0.15),
     ),
     "beale": Surface(
         "(1.5 - x + x y)^2 + (2.25 - x + x y^2)^2 + (2.625 - x + x y^3)^2",
         view=((-1.5, 4.5), (-2.0, 2.0)),
         start=(1.0, 1.5),
         steps=1000,
-        rates=_rates(0.01, 0.003, 0.5, 0.1),
+        rates=_rates(0.01, 0.003, 0.7, 0.25),
     ),
     "himmelblau": Surface(
         "(x^2 + y - 11)^2 + (x + y^2 - 7)^2",
@@ -93,13 +94,13 @@ SURFACES: dict[str, Surface] = {
     "rastrigin": Surface(
         "20 + x^2 + y^2 - 10cos(2πx) - 10cos(2πy)",
         view=((-3.75, 3.75), (-2.5, 2.5)),
-        start=(-2.6, 1.6),
-        steps=200,
-        rates=_rates(0.001, 0.001, 0.3, 0.1),
+        start=(-2.48, 1.46),
+        steps=300,
+        rates=_rates(0.002, 0.005, 0.9, 0.1),
     ),
     "monkey_saddle": Surface(
         "x^3 - 3x y^2 + (x^2 + y^2)^2/2",
-        start=(1.8, 0.001),
+        start=(1.8, 1e-5),
         steps=300,
         rates=_rates(0.02, 0.004, 0.3, 0.05),
     ),
@@ -113,7 +114,9 @@ SURFACES: dict[str, Surface] = {
         "((x - 0.5)^2 + y^2)/10 - tanh(12(x + 1))",
         start=(-2.6, 1.3),
         steps=300,
-        rates=_rates(0.2, 0.02, 0.3, 0.05),
+        rates=_rates(0.29, 0.02, 0.4, 0.07),
     ),
-    "kink": Surface("|x| + |y|", start=(-2.5, 1.3), steps=200, rates=_rates(0.2, 0.01, 0.3, 0.05)),
+    "kink": Surface(
+        "|x| + |y|", start=(-2.55, 1.35), steps=200, rates=_rates(0.3, 0.02, 0.5, 0.08)
+    ),
 }

@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,13 +23,15 @@ from .knobs import Knob
 from .landscape import check_view, find_minima, suggest_view
 from .optimizers import OPTIMIZERS
 from .runs import FULL_RECORD, NEAR, Run
-from .standings import Standing, report
-from .sweeps import Sweep, sweep
+from .standings import Standing, held_loss, report
+from .sweeps import sweep
 
 STEPS = Knob(1000, 1, FULL_RECORD, whole=True)
 RATES_PER_DECADE = 6
 MOST_RATES = 121
 FINER_RATES = 15  # then tried between the neighbours of the best
+ZOOMS = 2  # so many times
+RUNNERS_UP = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,7 @@ def fair_race(
         for entrant in field:
             heats.append(track.sweep(entrant, rates))
             stages.advance()
-        floors = [heat.loss[heat.verdicts == "converged"] for heat in heats]
+        floors = [heat.loss[heat.rests] for heat in heats]
         track.aim(np.concatenate([find_minima(formula, box, maximize).values, *floors]))
         for index, heat in enumerate(heats):
             if track.target is not None:
@@ -83,6 +85,13 @@ def fair_race(
     return Race(tuple(standings), track.target, rates, tuple(findings), stages.cut_short)
 
 
+class _Heat(NamedTuple):
+    """How one entrant ends at each of several rates."""
+
+    loss: Floats
+    rests: np.ndarray  # at a minimum
+
+
 class _Track:
     """The conditions that are the same for all."""
 
@@ -95,9 +104,16 @@ class _Track:
         self.stages = stages
         self.target: float | None = None
 
-    def sweep(self, entrant: Entrant, rates: Floats) -> Sweep:
+    def sweep(self, entrant: Entrant, rates: Floats) -> _Heat:
+        """A run still moving at the end is also seen a little later: it may be low by luck."""
         settings = entrant.settings | self.shared
-        return sweep(self.formula, [self.start], rates, max_steps=self.max_steps, **settings)
+        runs = sweep(self.formula, [self.start], rates, max_steps=self.max_steps, **settings)
+        rests, later = runs.verdicts == "converged", runs.loss.copy()
+        if (unsure := rests & (runs.steps == self.max_steps)).any():
+            longer = self.max_steps + (self.max_steps // 10 | 1)  # odd, to land on the other wall
+            more = sweep(self.formula, [self.start], rates[unsure], max_steps=longer, **settings)
+            later[unsure] = more.loss
+        return _Heat(self.sign * np.maximum(self.sign * runs.loss, self.sign * later), rests)
 
     def run(self, entrant: Entrant, lr: float, max_steps: int) -> Run:
         self.stages.check()
@@ -113,37 +129,40 @@ class _Track:
     def short_of_target(self, loss: Floats) -> Floats:
         return np.nan_to_num(self.sign * (loss - np.float64(self.target)), nan=np.inf)
 
-    def works(self, heat: Sweep) -> np.ndarray:
-        return (heat.verdicts == "converged") & (self.short_of_target(heat.loss) <= 0)
+    def works(self, heat: _Heat) -> np.ndarray:
+        return heat.rests & (self.short_of_target(heat.loss) <= 0)
 
     def arrival(self, run: Run) -> int:
         return int(np.nonzero(self.short_of_target(run.loss) > 0)[0][-1]) + 1
 
-    def fastest(self, entrant: Entrant, rates: Floats) -> Run:
-        runs = (self.run(entrant, lr, self.max_steps) for lr in rates.tolist())
-        return min(runs, key=lambda run: (self.arrival(run), run.evaluations))
+    def best(self, entrant: Entrant, rates: Floats, heat: _Heat) -> Run:
+        """The first run to arrive; or, if none does, the one that stays closest."""
+        if (works := self.works(heat)).any():
+            runs = (self.run(entrant, lr, self.max_steps) for lr in rates[works].tolist())
+            return min(runs, key=lambda run: (self.arrival(run), run.evaluations))
+        closest = rates[np.argsort(self.short_of_target(heat.loss), kind="stable")[:RUNNERS_UP]]
+        runs = (self.run(entrant, lr, self.max_steps) for lr in closest.tolist())
+        return min(runs, key=lambda run: self.sign * held_loss(run))
 
-    def tune(self, entrant: Entrant, rates: Floats, heat: Sweep) -> Standing:
-        works = self.works(heat)
-        if works.any():
-            lr = self.fastest(entrant, rates[works]).settings["lr"]
-            at = int(np.searchsorted(rates, lr))
-        else:
-            at = int(self.short_of_target(heat.loss).argmin())
+    def tune(self, entrant: Entrant, rates: Floats, heat: _Heat) -> Standing:
+        run = self.best(entrant, rates, heat)
+        tried, worked = [rates], [self.works(heat)]
+        for _ in range(ZOOMS):
+            at = int(np.searchsorted(rates, run.settings["lr"]))
+            around = rates[max(at - 1, 0)], rates[min(at + 1, len(rates) - 1)]
+            rates = np.union1d(ladder(*around, FINER_RATES), rates[at])
+            heat = self.sweep(entrant, rates)
+            run = self.best(entrant, rates, heat)
+            tried.append(rates)
+            worked.append(self.works(heat))
 
-        around = rates[max(at - 1, 0)], rates[min(at + 1, len(rates) - 1)]
-        finer = np.union1d(ladder(*around, FINER_RATES), rates[at])
-        second = self.sweep(entrant, finer)
-        if not self.works(second).any():
-            lr = float(finer[self.short_of_target(second.loss).argmin()])
-            return Standing(entrant, lr, self.run(entrant, lr, self.max_steps))
-
-        run = self.fastest(entrant, finer[self.works(second)])
-        lr, steps = run.settings["lr"], self.arrival(run)
-        evaluations = steps
+        lr = run.settings["lr"]
+        if not worked[-1].any():
+            return Standing(entrant, lr, run)
+        steps = evaluations = self.arrival(run)
         if not OPTIMIZERS[entrant.optimizer].takes_batches:
             evaluations = self.run(entrant, lr, steps).evaluations
-        band = _band(lr, np.append(rates, finer), np.append(works, self.works(second)))
+        band = _band(lr, np.concatenate(tried), np.concatenate(worked))
         return Standing(entrant, lr, run, steps, evaluations, band)
 
 
