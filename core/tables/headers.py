@@ -157,10 +157,14 @@ class Head:
 
     def _may_be_data(self, row: int) -> bool:
         grid, figures, clashes = self.grid, self.tally.figures[row], self.tally.clashes[row]
+        if grid.kinds[0, row] == MISSING and self.fields == 1:
+            return True
         if _COMMENT.match(grid.row(row)[0]) and grid.kinds[0, row] == TEXT:
             return False
         if figures == 0:
-            return bool(clashes == 0 and self.regular[row] and self.tally.filled[row] > 1)
+            # A title has one cell, and stands at the left.
+            title = self.tally.filled[row] == 1 and (grid.kinds[0, row] or self.types[0] == TEXT)
+            return bool(clashes == 0 and self.regular[row] and not title)
         if self.regular[row]:
             full = 2 * self.tally.filled[row] > self.fields
             return bool(full or (clashes == 0 and not self.after_gap[row + 1]))
@@ -205,7 +209,12 @@ class Head:
         lead = self.grid.row(row)[0]
         comment = _COMMENT.match(lead) and (self.spaced or lead != "#")
         rule = not any(map(str.isalnum, "".join(cells)))
-        return not (comment or rule), not self._is_units(row), len(set(cells)), row
+        return (
+            not (comment or rule),
+            self.fields == 1 or not self._is_units(row),
+            len(set(cells)),
+            row,
+        )
 
     def _is_units(self, row: int) -> bool:
         cells = [cell for cell in self.grid.row(row) if cell]

@@ -24,7 +24,7 @@ class Layout:
     separator: str
     head: Head
     top: Top
-    or_one_column: bool = False  # "1,5" could be two cells or one number
+    unsure: bool = False  # "1,5" could be two cells or one number
 
     @property
     def width(self) -> int:
@@ -61,16 +61,25 @@ def find_layout(
             layouts.append(Layout(choice, head, head.top(None)))
     best = max(layouts, key=_score)
     limits.check_shape(1, int(np.median(best.head.grid.used)))
-    single = layouts[-1].head
-    or_one_column = (
-        separator is None
-        and best.separator == ","
-        and best.top.first > 0
-        and best.top.header is None
-        and bool(single.tally.figures[best.top.first :].all())
-    )
     top = best.top if header is None else best.head.top(header)
-    return Layout(best.separator, best.head, top, or_one_column)
+    return Layout(
+        best.separator, best.head, top, separator is None and _comma_unsure(best, layouts[-1])
+    )
+
+
+def _comma_unsure(best: Layout, single: Layout) -> bool:
+    """Whether lines such as "1,5" have something for both readings: one number, and two."""
+    grid, top = single.head.grid, single.top
+    rows = np.flatnonzero(single.head.tally.figures)
+    if best.separator not in (",", "") or len(rows) < 2:
+        return False
+    lines = grid.texts(0, rows)
+    if not spellings.matches(lines, r"^-?\d+,\d+$").all() or grid.quoted(0, rows).any():
+        return False
+    if best is single:  # what was taken for the column's name may be a title
+        return top.header is not None and " " in top.names[0]
+    like_decimals = spellings.matches(lines, r",0\d|^-?0,\d\d").any()
+    return best.top.header is None and bool(best.top.first or like_decimals)
 
 
 def _head(
@@ -93,7 +102,7 @@ def _score(layout: Layout) -> float:
     grid = head.grid
     rows = top.first + np.flatnonzero(head.regular[top.first :])
     if head.typed:
-        rows = rows[head.tally.figures[rows] > 0]
+        rows = rows[(head.tally.figures[rows] > 0) & (head.tally.clashes[rows] == 0)]
     sample = rows[:: 1 + len(rows) // 20]
     columns, places = np.nonzero(grid.kinds[:, sample] == TEXT)
     unsplit = np.zeros(len(sample), bool)
@@ -102,7 +111,7 @@ def _score(layout: Layout) -> float:
         bare = ~grid.quoted(*cells)
         unsplit[places[bare & spellings.matches(grid.texts(*cells), _UNSPLIT)]] = True
     score = (len(rows) + 0.1) * (1 - 0.6 * unsplit.sum() / max(len(sample), 1))
-    if top.header is not None and head.typed:
+    if top.header is not None and head.typed and not head.tally.figures[top.header]:
         others = "[;\t|,]" if not layout.separator else "[;\t|]"
         names = grid.texts(np.arange(grid.used[top.header].clip(max=len(grid.kinds))), top.header)
         score *= 1.5 if not spellings.matches(names, others).any() else 1.0

@@ -179,7 +179,10 @@ def _doubts(grid: Grid, layout: Layout) -> list[Finding]:
         line = int(grid.lines[top.header])
         remedy = Remedy("table.no_header", {"header": 0})
         findings.append(Finding("table.maybe_data", {"line": line}, (remedy,)))
-    if layout.or_one_column:
+    if layout.unsure and layout.separator:
         remedy = Remedy("table.one_column", {"separator": ""})
         findings.append(Finding("table.maybe_one_column", {}, (remedy,)))
+    elif layout.unsure:
+        remedy = Remedy("table.two_columns", {"separator": ","})
+        findings.append(Finding("table.maybe_two_columns", {}, (remedy,)))
     return findings

@@ -114,6 +114,11 @@ CASES = {
         "n,a,b\nA,1,2\nB,3,4\nC,5,1\nWorld,9,7",
         {"n": list("ABC"), "a": [1, 3, 5], "b": [2, 4, 1]},
     ),
+    "title of three words": (
+        "Class of 2024\t\t\nA\t1\t2\nB\t3\t4\n",
+        {"x1": ["A", "B"], "x2": [1, 3], "x3": [2, 4]},
+    ),
+    "one column, first missing": ("NA\n1\n2\n", {"x1": [None, 1, 2]}),
     "one row": ("x,y\n1,2", {"x": [1], "y": [2]}),
     "one column": ("x\n1\n2\n4\n", {"x": [1, 2, 4]}),
     "one bare column": ("1\n2\n4\n", {"x1": [1, 2, 4]}),
@@ -221,6 +226,17 @@ def test_an_ambiguous_mark_is_said_and_can_be_switched(text, first, second):
     other = read(text, **said(table)["decimal_unsure"].remedies[0].changes)
     assert other.frame["a"].iloc[0] == second
     assert not other.findings
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt", "other"),
+    [
+        ("0,36\n1,05\n", "maybe_one_column", {"x1": [0.36, 1.05]}),
+        ("My results\n1,5\n2,7\n", "maybe_two_columns", {"x1": [1, 2], "x2": [5, 7]}),
+    ],
+)
+def test_a_comma_that_may_part_columns_is_said(text, doubt, other):
+    assert contents(read(text, **said(read(text))[doubt].remedies[0].changes)) == other
 
 
 def test_an_ambiguous_first_row_is_said_and_can_be_switched():
