@@ -111,7 +111,9 @@ def _score(layout: Layout) -> float:
         bare = ~grid.quoted(*cells)
         unsplit[places[bare & spellings.matches(grid.texts(*cells), _UNSPLIT)]] = True
     score = (len(rows) + 0.1) * (1 - 0.6 * unsplit.sum() / max(len(sample), 1))
-    if top.header is not None and head.typed and not head.tally.figures[top.header]:
+    if top.header is not None and head.tally.figures[top.header]:
+        score += not head.spaced  # names such as years; between spaces, more likely a title
+    elif top.header is not None and head.typed:
         others = "[;\t|,]" if not layout.separator else "[;\t|]"
         names = grid.texts(np.arange(grid.used[top.header].clip(max=len(grid.kinds))), top.header)
         score *= 1.5 if not spellings.matches(names, others).any() else 1.0
