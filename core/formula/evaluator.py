@@ -173,16 +173,19 @@ def evaluate(code: Code, r: Floats, n: int) -> None:
 def is_undefined(code: Code, r: Floats, i: int) -> bool:
     """After `evaluate`: did column i leave the domain, rather than overflow?
 
-    The first instruction that turned finite numbers into something else decides.
+    The first instruction that turned finite numbers into something else decides. A zero left by
+    an exponential that was too small to write down, as in ln(exp(−800)), counts as overflow.
     """
+    underflowed = False
     for k in range(len(code)):
         operation, result, a, b = code[k, 0], r[code[k, 1], i], r[code[k, 2], i], r[code[k, 3], i]
         if math.isfinite(result):
+            underflowed |= operation == EXP and result == 0
             continue
         if not (math.isfinite(a) and math.isfinite(b)):
             return False
         if math.isnan(result) or (operation == RATIO and b == 0):
-            return True
+            return not (underflowed and b == 0)
     return False
 
 

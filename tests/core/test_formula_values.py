@@ -122,6 +122,11 @@ def test_overflow_is_not_outside_the_domain(text):
     assert not leaves_domain(text, -1e200 if "√" in text else 1e200)
 
 
+@pytest.mark.parametrize("text", ["ln(exp(x) + exp(2x))", "1/exp(x)"])
+def test_underflow_is_not_outside_the_domain(text):
+    assert not leaves_domain(text, -800)
+
+
 @pytest.mark.parametrize(
     ("text", "point"),
     [("|x|", [0]), ("sqrt(x^2 + y^2)", [0, 0]), ("|x|^0.5", [0]), ("1/(1 + exp(-x))", [-800])],
