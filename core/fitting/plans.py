@@ -1,0 +1,238 @@
+"""Choosing what the caller left open: the rate, how it falls, and how long to run."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..compiled import BUDGET_SECONDS
+from ..errors import InputError
+from ..knobs import Knob
+from ..optimizers import LR, Optimizer, find_optimizer
+from ..schedules import Schedule, find_schedule
+from .columns import Array
+from .problem import Problem
+
+BATCH_SIZE = Knob(1, 1, 10**12, whole=True)
+EPOCHS = Knob(1, 0, 10**9, whole=True)
+
+# Times that an error must shrink by e: to count as converged, and to be gone in all its digits.
+ROUGHLY, FULLY = 12.0, 60.0
+GLIMPSE = 20_000  # steps enough to show what a run does, when no budget would see it settle
+
+# An adaptive rule's rate is a length: this share of the distance at hand. With a constant rate
+# most of them never come to rest.
+STRIDES = {"adagrad": 1.0, "rmsprop": 0.02, "lion": 0.01, "radam": 0.5}
+USUAL_STRIDE = 0.1
+RESTFUL = ("adagrad", "adadelta", "amsgrad")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The settings that a run really had."""
+
+    optimizer: Optimizer
+    lr: float
+    knobs: Mapping[str, float]
+    schedule: Schedule  # it counts epochs
+    batch_size: int
+    per_epoch: int  # steps
+    epochs: int
+    out_of_reach: bool  # it would not settle within the budget, so it was not given all of it
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How a rule that is linear in the gradient behaves on a parabola of curvature λ."""
+
+    limit: float  # it is stable while ηλ is below this
+    gain: float  # on a steady slope its steps grow to this many times ηg
+    memory: float  # steps, in which what it remembers shrinks by e
+
+
+def habits(name: str, knobs: Mapping[str, float]) -> Habits | None:
+    if name == "gd":
+        return Habits(2.0, 1.0, 0.0)
+    if name in ("momentum", "nesterov"):
+        gamma = knobs["gamma"]
+        limit = 2 * (1 + gamma) / (1 + 2 * gamma if name == "nesterov" else 1)
+        return Habits(limit, 1 / (1 - gamma), 2 / (1 - gamma))
+    if name == "qhm":
+        beta, nu = knobs["beta"], knobs["nu"]
+        return Habits(2 * (1 + beta) / (1 + beta * (1 - 2 * nu)), 1.0, 1 / (1 - beta))
+    return None
+
+
+def stable_lr(problem: Problem, optimizer: str = "gd", knobs: Any = None) -> float | None:
+    """The largest stable full-batch rate, for the optimizers of which theory knows it."""
+    known = habits(optimizer, find_optimizer(optimizer).settle(knobs))
+    return None if known is None else known.limit / problem.steepest
+
+
+def good_lr(
+    problem: Problem,
+    optimizer: str = "gd",
+    batch_size: int | None = None,
+    *,
+    knobs: Any = None,
+    start: Any = None,
+) -> float:
+    """A constant rate that is brisk and safe. Batches will still jitter at it, near the end."""
+    entry = find_optimizer(optimizer)
+    theta = np.zeros(problem.size) if start is None else problem.scaled(start)
+    size = _check_batch(problem, entry, batch_size)
+    lr = _brisk_rate(problem, entry, entry.settle(knobs), size, _reach(problem, theta))
+    if entry.name == "radam":  # its first steps are plain ones, and no warm-up shields them here
+        return min(lr, 4 / _batch_curvature(problem, size))
+    return lr
+
+
+def make_plan(problem: Problem, theta: Array, given: Mapping[str, Any]) -> Plan:
+    entry = find_optimizer(given["optimizer"])
+    knobs, schedule = entry.settle(given["knobs"]), find_schedule(given["schedule"])
+    size = _check_batch(problem, entry, given["batch_size"])
+    per_epoch = -(-problem.count // size)
+    reach, automatic = _reach(problem, theta), given["lr"] is None
+    if automatic:
+        lr = _brisk_rate(problem, entry, knobs, size, reach)
+        knobs |= _in_own_units(problem, entry, reach) | dict(given["knobs"] or {})
+    else:
+        lr = LR.check("lr", given["lr"])
+    restless = per_epoch > 1 or (entry.adaptive and entry.name not in RESTFUL)
+    anneal = automatic and restless and given["schedule"] is None
+
+    out_of_reach = False
+    if given["epochs"] is None:
+        steps, out_of_reach = _patience(problem, entry, knobs, lr, size, reach)
+        epochs = min(math.ceil(steps / per_epoch), int(EPOCHS.high))
+    else:
+        epochs = int(EPOCHS.check("epochs", given["epochs"]))
+    if anneal:
+        warmup = epochs // 4 if entry.name == "radam" else 0
+        schedule = Schedule("cosine", {"warmup": warmup})
+        lr = min(lr, _no_faster_than_needed(problem, entry, knobs, epochs * per_epoch, reach))
+    if automatic and entry.name == "radam":
+        lr = min(lr, max(4, schedule.knobs.get("warmup", 0) / 2) / _batch_curvature(problem, size))
+    return Plan(entry, lr, knobs, schedule, size, per_epoch, epochs, out_of_reach)
+
+
+def settling_time(problem: Problem, known: Habits, lr: float, full_batch: bool) -> float:
+    """The steps in which the slowest part of the error shrinks by e."""
+    time = max(1 / max(lr * known.gain * problem.flattest_at_minimum, 1e-300), known.memory, 1.0)
+    if full_batch and not problem.logistic:
+        room = known.limit - lr * problem.steepest  # close to the limit, the zigzag dies slowly
+        return max(time, 1 / room) if room > 1e-12 else math.inf
+    return time
+
+
+def step_seconds(problem: Problem, entry: Optimizer, size: int) -> float:
+    """A rough cost of one step. It is not measured, so that a plan is the same on any machine."""
+    row = 4 + 0.3 * problem.size + 20 * problem.logistic
+    whole = len(problem.whole) * row
+    if entry.name == "newton":
+        return 1e-9 * (whole * problem.size + 100)
+    if size == problem.count:
+        return 1e-9 * (whole * (1 if entry.takes_batches else 3) + 20 + 60 * entry.adaptive)
+    return 1e-9 * (size * (2 * row + whole / problem.count) + 60 * entry.adaptive)
+
+
+def _check_batch(problem: Problem, entry: Optimizer, batch_size: Any) -> int:
+    if batch_size is None:
+        return problem.count
+    size = min(int(BATCH_SIZE.check("batch_size", batch_size)), problem.count)
+    if size < problem.count and not entry.takes_batches:
+        raise InputError("fit.needs_full_batch", name=entry.name)
+    return size
+
+
+def _reach(problem: Problem, theta: Array) -> float:
+    """A natural length: how far the start would be from the minimum, up the steepest wall."""
+    fall = float(problem.loss_at(theta)) - (problem.min_loss or 0.0)
+    least = 0.01 * problem.effect * (problem.hessian[0, 0] / problem.steepest) ** 0.5
+    return max(math.sqrt(2 * min(max(fall, 0.0), 1e300) / problem.steepest), least)
+
+
+def _batch_curvature(problem: Problem, size: int) -> float:
+    """What a random batch can be expected to feel: between the steepest row and the whole."""
+    count = problem.count
+    if size == count:
+        return problem.steepest
+    own = (count - size) / (size * (count - 1))
+    return own * problem.steepest_row + (1 - own) * problem.steepest
+
+
+def _brisk_rate(
+    problem: Problem, entry: Optimizer, knobs: Mapping[str, float], size: int, reach: float
+) -> float:
+    if entry.name == "newton":
+        return 1.0
+    if entry.adaptive and entry.name != "adadelta":
+        calm = (problem.steepest / _batch_curvature(problem, size)) ** 0.5
+        return STRIDES.get(entry.name, USUAL_STRIDE) * reach * calm
+    known = habits(entry.name, knobs) or Habits(2.0, 1.0, 0.0)
+    if size < problem.count:
+        short = _batch_curvature(problem, problem.count % size or size)
+        return min(0.5 / _batch_curvature(problem, size), 1 / short) / known.gain
+    # Half the limit never zigzags. On a round bowl it would land at once, with nothing to watch.
+    safe = (0.9 if problem.logistic else 0.5) * min(known.limit, 2.0) / problem.steepest
+    return min(safe, 0.3 / known.gain / problem.flattest_at_minimum)
+
+
+def _in_own_units(problem: Problem, entry: Optimizer, reach: float) -> dict[str, float]:
+    """ε and weight decay have units, and their usual values suit only data of about size 1."""
+    knobs = {}
+    if "eps" in entry.knobs:
+        power = 2 if entry.name in ("adagrad", "adadelta") else 1  # it stands under the root
+        slope = min(max(reach * problem.steepest, 1e-140), 1e140)
+        knobs["eps"] = entry.knobs["eps"].default * slope**power
+    if "weight_decay" in entry.knobs:
+        distance = reach * math.sqrt(problem.steepest / problem.flattest_at_minimum)
+        knobs["weight_decay"] = entry.knobs["weight_decay"].default * 0.01 / distance
+    return knobs
+
+
+def _patience(
+    problem: Problem,
+    entry: Optimizer,
+    knobs: Mapping[str, float],
+    lr: float,
+    size: int,
+    reach: float,
+) -> tuple[float, bool]:
+    """Steps enough to settle, and False; or, if the budget could not hold them, a few and True."""
+    affordable = BUDGET_SECONDS / step_seconds(problem, entry, size)
+    per_epoch, full_batch = -(-problem.count // size), size == problem.count
+    if entry.name == "newton":
+        return min(FULLY / min(lr, 1.0), GLIMPSE), False
+    if problem.exact is None:
+        return max(per_epoch, min(1000 * per_epoch, GLIMPSE, affordable / 10)), False
+    condition = _batch_curvature(problem, size) / problem.flattest_at_minimum
+    if known := habits(entry.name, knobs):
+        time = settling_time(problem, known, lr, full_batch)
+    elif entry.name == "conjugate_gradient":
+        time = min(problem.size + math.sqrt(condition), GLIMPSE / FULLY)
+    else:
+        time = 100 + condition
+    if entry.name == "radam":
+        time = max(time, math.sqrt(reach * problem.steepest))
+    if ROUGHLY * time > 2 * affordable:
+        return max(per_epoch, min(GLIMPSE, affordable / 10)), True
+    if full_batch and (not entry.adaptive or entry.name in RESTFUL):
+        return 4 * FULLY * time, False  # the stop rule or the budget will end it
+    # These go on to the end of their plan, which must therefore fit in the budget.
+    polish = 2000 if full_batch else max(2000 * per_epoch, 200_000)
+    wanted = max(FULLY * time, min(polish, affordable / 100), 20 * per_epoch)
+    return max(per_epoch, min(wanted, affordable / 2)), False
+
+
+def _no_faster_than_needed(
+    problem: Problem, entry: Optimizer, knobs: Mapping[str, float], steps: int, reach: float
+) -> float:
+    """With many steps to spare a lower rate gets there too, and leaves less noise."""
+    if known := habits(entry.name, knobs):
+        return FULLY / (max(steps, 1) * known.gain * problem.flattest_at_minimum)
+    if entry.name in ("adagrad", "adadelta"):
+        return math.inf
+    return 3 * FULLY * reach * (problem.steepest / problem.flattest_at_minimum) / max(steps, 1)

@@ -1,0 +1,126 @@
+"""One run on a prepared problem."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..compiled import Budget, Progress
+from ..errors import InputError
+from ..knobs import Knob, shown
+from ..runs import Run, Stop, check_stop, record_size
+from ..schedules import MEMORY
+from ..stepping import SLOTS
+from . import kernels
+from .batches import first_dice
+from .columns import Array
+from .design import EPSILON
+from .diagnosis import Trace, judge
+from .plans import Plan, habits, make_plan, step_seconds
+from .problem import Problem
+from .result import Fit
+
+SEED = Knob(0, 0, 2**32 - 1, whole=True)
+SETTLED = 1e-9  # the default run stops when no coefficient can be off by more than this share
+RUNAWAY = 1e50  # times the first loss
+RECORD_CELLS = 1e9  # of work for measuring the loss between the ends of epochs
+
+
+def train(
+    problem: Problem,
+    *,
+    optimizer: str = "gd",
+    lr: float | None = None,
+    batch_size: int | None = None,
+    epochs: int | None = None,
+    start: Any = None,
+    stop: Stop | None = None,
+    knobs: Any = None,
+    schedule: Any = None,
+    seed: int | None = None,
+    progress: Progress | None = None,
+) -> Fit:
+    """Descend. The arguments are those of `fit`; `seed` is the problem's unless given."""
+    if progress is not None and not callable(progress):
+        raise InputError("fit.progress", value=shown(progress))
+    seed = int(SEED.check("seed", problem.settings["seed"] if seed is None else seed))
+    given: dict[str, Any] = {"optimizer": optimizer, "lr": lr, "knobs": knobs, "schedule": schedule}
+    given |= {"batch_size": batch_size, "epochs": epochs, "start": start, "stop": check_stop(stop)}
+    theta = np.zeros(problem.size) if start is None else problem.scaled(start)
+    plan = make_plan(problem, theta, given)
+
+    objective = kernels.Objective(problem.whole, problem.logistic, problem.weight, problem.l2)
+    batches, method = _batches(problem, plan, seed), _method(problem, plan)
+    ending, record = _ending(problem, plan, theta, stop), _record(problem, plan)
+    hessian = None if plan.optimizer.takes_batches else problem.hessian.copy()
+    work = (objective, batches, method, ending, record, theta, np.empty(problem.size), hessian)
+
+    budget = Budget(progress)
+    first = math.ceil(0.02 / step_seconds(problem, plan.optimizer, plan.batch_size))
+    for until in budget.slices(plan.epochs * plan.per_epoch, first):
+        if status := kernels.advance(*work, until, False):
+            break
+    else:
+        status = kernels.advance(*work, until, True)
+
+    kept, extra_evaluations = record.counts[1], record.counts[3]
+    if kept == 0:
+        raise InputError("fit.start_overflows")
+    path, loss, gradients, rates, steps = (array[:kept] for array in record[:5])
+    trace = Trace(path, loss, loss - (problem.min_loss or 0.0), rates, steps, status)
+    verdict, finding = judge(problem, plan, given, trace)
+    evaluations = int(steps[-1] + extra_evaluations)
+    cut_short = budget.cut_short or (plan.out_of_reach and verdict == "step_limit")
+    settings = given | {"seed": seed}
+    run = Run(
+        path, loss, gradients, rates, steps, verdict, finding, evaluations, cut_short, settings
+    )
+    return Fit(problem, plan, run)
+
+
+def _batches(problem: Problem, plan: Plan, seed: int) -> kernels.Batches:
+    rows = problem.rows if plan.per_epoch > 1 else problem.triangle
+    order = np.arange(len(rows), dtype=np.uint32)
+    return kernels.Batches(rows, order, first_dice(seed), plan.batch_size, plan.per_epoch)
+
+
+def _method(problem: Problem, plan: Plan) -> kernels.Method:
+    knobs, state = np.array([*plan.knobs.values()], float), np.zeros((SLOTS, problem.size))
+    schedule = (plan.schedule.code, plan.schedule.pack(), np.zeros(MEMORY))
+    return kernels.Method(plan.optimizer.code, float(plan.lr), knobs, state, *schedule)
+
+
+def _ending(problem: Problem, plan: Plan, theta: Array, stop: Stop | None) -> kernels.Ending:
+    loss_change, gradient = (stop or Stop()).pack()
+    level = _settled(problem, plan) if stop is None else np.full(problem.size, gradient)
+    yardstick = max(*problem.loss_at([theta, 0 * theta]).tolist(), 1e-250)
+    return kernels.Ending(plan.epochs, loss_change, level, min(RUNAWAY * yardstick, 1e300))
+
+
+def _settled(problem: Problem, plan: Plan) -> Array:
+    """The default stop rule: a gradient so small that the coefficients have settled.
+
+    The distance to the minimum is at most |gradient| over the flattest curvature. But rounding
+    keeps a gradient from getting as small as it likes, and makes a small enough step do nothing.
+    """
+    if problem.exact is None:
+        return np.zeros(problem.size)
+    sensitivity = np.linalg.norm(problem.to_original, axis=1)
+    distance = (problem.leeway(problem.exact, SETTLED) / sensitivity).min()
+    size = abs(problem.exact)
+    known = habits(plan.optimizer.name, plan.knobs)
+    pace = max(problem.steepest, 1 / max(plan.lr * known.gain, 1e-100) if known else 0.0)
+    rounding = 2 * EPSILON * (abs(problem.hessian) @ size + pace * size)
+    return np.maximum(distance * problem.flattest_at_minimum / problem.size**0.5, rounding)
+
+
+def _record(problem: Problem, plan: Plan) -> kernels.Record:
+    """Room for the run. Where the full loss is dear, batches do not stop to measure it often."""
+    steps = plan.epochs * plan.per_epoch
+    looks = max(20, RECORD_CELLS // (len(problem.whole) * (problem.size + 40 * problem.logistic)))
+    gap = 1 if record_size(steps) <= looks else int(min(steps // looks + 1, plan.per_epoch))
+    length = min(record_size(steps), steps // gap + 2)
+    path, gradients = np.empty((length, problem.size)), np.empty((length, problem.size))
+    loss, rates, numbers = np.empty(length), np.empty(length), np.empty(length, np.int64)
+    counts, carried = np.zeros(4, np.int64), np.array([plan.lr, np.nan])
+    return kernels.Record(path, loss, gradients, rates, numbers, gap, counts, carried)
