@@ -49,6 +49,9 @@ def anatomy(run: Run) -> Anatomy:
             momentum_part = _replay(optimizer, columns, state, knobs)
         else:
             momentum_part = _read_search(columns, state)
+        for name, column in columns.items():
+            if not np.isfinite(column).all():  # at the end of a run that overflowed
+                columns[name] = np.nan_to_num(column)
         step, rates = columns["theta_next"] - run.path, columns["rate"].copy()
         step[-1] = momentum_part[-1] = rates[-1] = 0.0
         columns["theta_next"][-1] = run.path[-1]

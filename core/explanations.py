@@ -39,7 +39,8 @@ def explain(block: Block, cut_short: bool) -> Finding:
         figures["distance"] = math.dist((end.x, end.y), (bottom.x, bottom.y))
 
     span = apart(start, bottom) if below != ENDLESS else 0.0
-    remedies = find_remedies(setup, verdict, lane, limit, span or max(abs(start.x), 1.0))
+    span = span or max(abs(start.x), 1.0)
+    remedies = () if cut_short else find_remedies(setup, verdict, lane, limit, span)
 
     kind = verdict
     if verdict == "left_domain":

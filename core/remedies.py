@@ -10,6 +10,7 @@ import numpy as np
 from .blocks import Block, Setup
 from .findings import Remedy
 from .optimizers import LR, OPTIMIZERS
+from .runs import FULL_RECORD
 from .schedules import find_schedule
 from .verdicts import CONVERGED
 
@@ -62,6 +63,7 @@ def _ideas(
     rates = _rates(setup, lr, limit, span)
     longer = {"max_steps": min(max(10 * setup.max_steps, 1000), LONGEST_TRIAL)}
     can_go_longer = longer["max_steps"] > setup.max_steps
+    has_a_rate = setup.optimizer.name not in ("line_search", "conjugate_gradient")
     once = (None, [None])
 
     if verdict == "unbounded":
@@ -76,11 +78,14 @@ def _ideas(
         yield "no_schedule", {"schedule": None}, *once
     if verdict == "oscillating" and setup.noise:
         yield "decay", {"schedule": "cosine"}, *once
-    yield "rate", {}, "lr", rates
+    if has_a_rate:
+        yield "rate", {}, "lr", rates
     if verdict == "stalled" and setup.stop is not None:
         yield "default_stop", {"stop": None}, "lr", [lr, *rates]
-    if verdict == "step_limit" and can_go_longer:
+    if verdict == "step_limit" and can_go_longer and setup.optimizer.name != "line_search":
         yield "steps", longer, "lr", [lr, *rates[:3]]
+    if verdict == "diverged" and math.isfinite(limit) and setup.max_steps < FULL_RECORD:
+        yield "steps", {"max_steps": FULL_RECORD}, "lr", rates[:3]  # a stable rate may be slow
     if verdict == "oscillating":
         yield "decay_and_rate", {"schedule": "cosine"}, "lr", [lr, *rates]
     if setup.noise:

@@ -5,7 +5,7 @@ downhill from its end. Every length here is a share of the distance travelled, n
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ MINIMUM = 0
 LEDGE = 1  # level ground that falls away on some side
 ENDLESS = 2  # it falls for ever, or to a floor that it never reaches
 FLAT = 3  # no slope at all, here or round about
-UNKNOWN = 4  # the search was still going down when it gave up
+UNKNOWN = 4  # the search gave up
 
 ROUNDING = 1e-14  # losses that differ by less than this share tell nothing
 
@@ -126,9 +126,12 @@ def _look_round(ground: Ground, here: Spot, radius: float) -> tuple[Spot, bool]:
 def scout(ground: Ground, end: Spot, travel: float) -> tuple[int, Spot, float]:
     """Go downhill from `end`: what is there, where it is, and how far below `end`."""
     origin = max(abs(end.x), abs(end.y))
-    size = travel if travel > 1e-10 * origin else origin if origin > 0 else 1.0
+    size = travel if travel > 1e-10 * origin else origin
+    if size < 1e-100:  # nothing gives a scale, or none at which a gradient can be written down
+        size = 1.0
     here, fallen = end, 0.0
-    radius, boost, last_newton = -1.0, 1.0, math.inf
+    radius, boost, last_newton, settling = -1.0, 1.0, math.inf, ground.d == 2
+    trust_floor = not ground.saturates  # to be level when its slope is lost in rounding
     for _ in range(400):
         far = max(abs(here.x), abs(here.y))
         if far > 1e30 * max(size, 1.0) or here.loss < -1e300:
@@ -155,22 +158,30 @@ def scout(ground: Ground, end: Spot, travel: float) -> tuple[int, Spot, float]:
         # On a tail such as exp(−x) Newton's steps never shrink, so take more and more at once.
         boost = 2 * boost if 0.95 * last_newton < newton < math.inf else 1.0
         a, b = _downhill(boost * along, low, radius), _downhill(across, high, radius)
+        # In a valley, reach the floor before following it: the whole floor may be a minimum.
+        settling &= abs(low) < 0.1 * high and abs(b) > 1e-9 * span
+        if settling:
+            a, b, newton = 0.0, -across / high, math.inf
+        elif trust_floor and abs(along) <= 1e-14 * span * high and ground.d == 2:
+            a = 0.0
         length = max(abs(a), abs(b))
-        level = length <= 1e-7 * span and length < radius
+        level = not settling and length <= 1e-7 * span and length < radius
         if level or radius <= 1e-11 * span + 1e-15 * far:
             lower, flat = _look_round(ground, here, 1e-4 * span)
             for closer in (1e-8, 1e-12):  # ground that curves down must fall, if only close by
                 if low < 0 and apart(lower, here) == 0:
                     lower, _ = _look_round(ground, here, closer * span)
-            if apart(lower, here) == 0:
+            gain = drop(here, lower)
+            if apart(lower, here) == 0 or (level and gain <= 10 * abs(along * a + across * b)):
                 at_pole = (abs(here.gx) + abs(here.gy)) * radius > 1e-3 * fallen > 0 and not level
                 at_pole &= abs(here.gx) + abs(here.gy) > 1e6 * (abs(end.gx) + abs(end.gy))
+                if not (flat or ground.kinked) and _too_fine(ground, here):
+                    return UNKNOWN, here, fallen
                 return (FLAT if flat else ENDLESS if at_pole else MINIMUM), here, fallen
-            if level and drop(here, lower) > 10 * abs(along * a + across * b):
-                inward = here.gx * (lower.x - here.x) + here.gy * (lower.y - here.y)
-                if -inward < 0.1 * drop(here, lower):
-                    return LEDGE, here, fallen
-            here, fallen, radius = lower, fallen + drop(here, lower), 1e-4 * span
+            by_slope = here.gx * (here.x - lower.x) + here.gy * (here.y - lower.y)
+            if level and by_slope < 0.1 * gain:
+                return LEDGE, here, fallen
+            here, fallen, radius, trust_floor = lower, fallen + gain, 1e-4 * span, False
             continue
 
         trial = look(ground, here.x + a * ux - b * uy, here.y + a * uy + b * ux)
@@ -180,8 +191,18 @@ def scout(ground: Ground, end: Spot, travel: float) -> tuple[int, Spot, float]:
             here, fallen, last_newton = trial, fallen + drop(here, trial), newton
             radius = max(radius, length * (2 if far < 1e3 * max(origin, size, 1.0) else 16))
         else:
-            radius, last_newton = length / 3, math.inf
+            radius, last_newton, settling = min(radius, length / 3), math.inf, False
     return UNKNOWN, here, fallen
+
+
+@kernel(_nrt=False)
+def _too_fine(ground: Ground, here: Spot) -> bool:
+    """Far out, a wave is shorter than the gap between two numbers, and its values are noise."""
+    nudge = 1 + 1e-15
+    beside = look(ground, here.x * nudge, here.y * nudge)
+    expected = abs(here.hxx * here.x) + abs(here.hyy * here.y)
+    changed = abs(beside.gx - here.gx) + abs(beside.gy - here.gy)
+    return max(abs(here.x), abs(here.y)) > 1e15 and changed < 1e-16 * expected
 
 
 @kernel(_nrt=False)
@@ -197,8 +218,11 @@ def _along_crease(ground: Ground, here: Spot, across: Spot, length: float) -> Sp
 
 
 @kernel(_nrt=False)
-def is_level(ground: Any, end: Spot, within: float, height: float) -> bool:
-    """Is there a point of zero gradient `within` this distance and `height` of `end`?"""
+def is_level(ground: Ground, end: Spot, within: float, height: float, remaining: float) -> bool:
+    """Is there a point of zero gradient `within` this distance and `height` of `end`?
+
+    It must lie above the bottom, which is `remaining` below `end`.
+    """
     here, first = end, 0.0
     for attempt in range(80):
         low, high, ux, uy = curvatures(here, ground.d)
@@ -212,7 +236,7 @@ def is_level(ground: Any, end: Spot, within: float, height: float) -> bool:
         if attempt == 0:
             first = length
         if length <= 1e-3 * first + 1e-15 * max(abs(here.x), abs(here.y)):
-            return abs(drop(end, here)) <= height
+            return abs(drop(end, here)) <= height and drop(end, here) < 0.9 * remaining
         here = look(ground, here.x + a * ux - b * uy, here.y + a * uy + b * ux)
         if not apart(here, end) <= within:
             return False

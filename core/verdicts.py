@@ -65,6 +65,7 @@ def _verdict(plan: Plan, ground: Ground, lanes: Any, i: int) -> int:
         # A smooth function has no flat floor: its slope has only become too small to write down.
         below = MINIMUM if ground.kinked else ENDLESS
 
+    # How it was moving. A stop rule can fire at any step, so then only the last step counts.
     stopped = ending == STOP_RULE
     floor = min(lanes.low[i], end.loss) if below == ENDLESS else bottom.loss
     if stopped:
@@ -76,6 +77,7 @@ def _verdict(plan: Plan, ground: Ground, lanes: Any, i: int) -> int:
         stuck = bouncing and not _gets_closer(lanes, i, floor, plan.noisy or plan.adaptive)
     growing = not plan.adaptive and lanes.growing[i] >= max(1.0, min(steps, 8.0))
 
+    # Whether it is near what the scout found, as a share of the whole way down.
     fall, distance = abs(fallen), travel
     if below != ENDLESS:
         fall, distance = fall + remaining, max(travel, apart(start, bottom))
@@ -86,11 +88,13 @@ def _verdict(plan: Plan, ground: Ground, lanes: Any, i: int) -> int:
     radius = (NEAR_IN_PLACE_IF_FLAT if flat else NEAR_IN_PLACE) * distance
     near = (remaining <= height and gap <= radius) or gap <= resolution
 
+    # The scout slides off a saddle unless it is exactly on the ridge, so look for one as well.
     saddle = below == LEDGE and near
     in_a_bowl = below == MINIMUM and near and curvature >= 0
     if not (saddle or in_a_bowl) and remaining > 0 and gap > resolution:
         within = min(NEAR_IN_PLACE_IF_FLAT * distance, 0.1 * gap) + resolution
-        saddle = is_level(ground, end, within, height if travel > resolution else math.inf)
+        moved = travel > resolution
+        saddle = is_level(ground, end, within, height if moved else math.inf, remaining)
         saddle &= below != LEDGE
 
     if below == ENDLESS and not saddle and not stuck and (fallen >= 0 or not bouncing):

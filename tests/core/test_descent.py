@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import core
 from core import InputError, Stop, compiled
+from core.anatomy import anatomy
 from core.optimizers import OPTIMIZERS
 from core.schedules import Schedule
 
@@ -157,3 +160,24 @@ def test_stop_rules_and_schedules_check_themselves():
         Stop(gradient=-1)
     with pytest.raises(InputError, match="every must be a whole number"):
         Schedule("step", {"every": 0})
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=400)
+@given(
+    formula=st.sampled_from([BOWL, "x^3", "1/x", "exp(x)", "|x|", "tan(x)", "x^x", "0*x", "-x^8"]),
+    start=st.one_of(st.floats(-5, 5), st.floats(allow_nan=False, allow_infinity=False)),
+    optimizer=st.sampled_from(list(OPTIMIZERS)),
+    lr=st.one_of(st.floats(1e-3, 10), st.floats(1e-300, 1e300)),
+    maximize=st.booleans(),
+    noise=st.sampled_from([0, 0, 1, 1e100]),
+)
+def test_extreme_settings_end_in_a_finite_record_or_a_refusal(formula, start, **more):
+    try:
+        run = core.descend(formula, [start], max_steps=40, **more)
+    except InputError as refusal:
+        assert refusal.kind.startswith("run.start_")
+        return
+    parts = [run.path, run.loss, run.gradients, run.rates, *run.finding.figures.values()]
+    assert all(np.isfinite(part).all() for part in parts)
+    assert np.isfinite(anatomy(run).step).all()

@@ -61,6 +61,8 @@ TABLE = {
         case("max(x, 0)", [1], 0.3),
         case("(x + y)^2", [1, 2], 0.1),  # a whole line of minima
         case("(x^2 + y^2 - 1)^2", [1, 1], 0.05),  # a ring of them
+        case("(x*y - 1)^2", [2.21, 1.48], 0.0045),
+        case("x^2 y^2", [2.7, -1.49], 0.0254),
         case("x*log(x)", [2], 0.1),
         case("x + 1/x", [3], 0.1),
         case("x^3 - 3x", [2], 0.05),  # a minimum of a function that is unbounded elsewhere
@@ -182,6 +184,7 @@ TABLE = {
         case("sin(x)", [np.pi / 2], 0.1, stop=RULE),
         case("x^4 - x^2", [1e-9], 0.01, stop=RULE),
         case("x^3", [0], 0.1),
+        case("x^3", [1e-300], 0.1),
         case("x^3", [1], 0.1),
         case("x^5", [1], 0.1),
         case("x^3 - 3x^2 + 3x", [2], 0.1),
@@ -215,6 +218,7 @@ TABLE = {
         case(DIP, [40], 0.1),  # the slope rounds to zero
         case(DIP, [0.5], 100.0),  # thrown out on to that plain
         case("1 - exp(-x^2 - y^2)", [5, 4], 0.1),
+        case("tan(x)", [1e150], 0.1),  # no step can change so large a number
         case("|x|", [1], 1.0, "newton"),  # no curvature to go by
         case("x^2 + 1e-9 y^2", [1, 1], 0.4, stop=RULE),
         case(ROSENBROCK, [-1.2, 1], 0.001, stop=Stop(loss_change=0.01)),
