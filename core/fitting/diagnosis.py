@@ -68,7 +68,7 @@ def judge(
     elif known and plan.per_epoch > 1 and not problem.logistic:
         bouncing = _noise_dominates(problem, known, trace)
     elif plan.per_epoch > 1 and given["lr"] is None and _had_its_time(plan, given, trace):
-        bouncing = last <= NEAR * first  # an adaptive rule that batches keep slightly off
+        bouncing = last <= 0.01 * first  # an adaptive rule that batches keep slightly off
     else:
         bouncing = _bounces(trace.excess, trace.steps)
     if bouncing and plan.per_epoch > 1:

@@ -1,6 +1,6 @@
 """A loss to descend, and all that is known about it before any run."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -75,6 +75,12 @@ class Problem:
         for name in changes:
             choose("changed", name, ("loss", "scaling", "l2"))
         return Problem(self.design, {**self.settings, **changes})
+
+    @property
+    def classes(self) -> dict[Hashable, tuple[str, ...]]:
+        """For each category in the model, the classes that a new row may have."""
+        columns = (term.column for term in self.design.terms if term.level is not None)
+        return {column.label: column.classes for column in columns}
 
     @property
     def max_stable_lr(self) -> float:
