@@ -51,7 +51,7 @@ def build_frame(body: Body, names: list[str]) -> tuple[pd.DataFrame, list[Findin
             empty.append(name)
     if empty:
         findings.append(Finding("table.empty_columns", {"columns": empty}))
-    index = pd.Index(body.grid.lines[part].astype(np.int64), name="line")
+    index = pd.Index(body.grid.lines[part].astype(np.int64), name="line", copy=False)
     return pd.DataFrame(columns, index=index, copy=False), findings
 
 

@@ -42,9 +42,10 @@ _NOT_TABLE = {
 def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str, list[Finding]]:
     """The text of a file, the encoding that it had, and whether any of it was unreadable."""
     _refuse(data, name, _NOT_TEXT, re.DOTALL)
-    encoding = encoding or _detect(data)
+    plain = data.isascii()  # most large files; one pass over them is then enough
+    encoding = encoding or _detect(data[:_BLOCK] if plain else data)
     findings = []
-    if encoding != "utf-8" or not _is_utf8(data):
+    if encoding != "utf-8" or not (plain or _is_utf8(data)):
         try:
             text = data.decode(encoding, errors="replace")
             data = text.encode(errors="replace")
