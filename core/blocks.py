@@ -141,7 +141,13 @@ class Block:
         slots = len(setup.optimizer.state) if setup.optimizer.takes_batches else SLOTS
         self._record = np.empty((rows, 3 + (3 + slots) * d))
         g, rates = zeros((2, d * width))
-        work = g, zeros((SLOTS, d * width)), rates, np.zeros((n, MEMORY))
+        work = (
+            self.registers.reshape(-1),
+            g,
+            zeros((SLOTS, d * width)),
+            rates,
+            np.zeros((n, MEMORY)),
+        )
         self._arrays = self._lanes, table, self._clock, self.registers, *work, self._record
 
     def __getitem__(self, field: str) -> np.ndarray:

@@ -15,7 +15,7 @@ from .runs import next_kept
 from .schedules import CONSTANT, MEMORY, PLATEAU, rate_share
 from .stepping import NEWTON, SLOTS, apply_rule, guided_step, is_guided
 
-WIDTH = 256
+WIDTH = 512
 PITCH = WIDTH + 8  # rows a power of two apart would fight over the same lines of the cache
 
 # Why a run ended, if it did before the steps ran out. What that means is for `verdicts` to say.
@@ -61,7 +61,7 @@ class Plan(NamedTuple):
     coasts: bool  # it has momentum, so may be only passing through the place where it ends
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _observe(lanes: Any, r: np.ndarray, n: int, t: int, plan: Plan) -> int:
     """Take note of where step t has led, and count the runs that end there. It has no branches."""
     d, sign, ended = plan.d, plan.sign, 0
@@ -136,7 +136,7 @@ def _objective(problem: Any, point: np.ndarray, gradient: np.ndarray) -> float:
     return sign * r[d, 0]
 
 
-@kernel
+@kernel(_nrt=True)
 def _guide(
     plan: Plan,
     lanes: Any,
@@ -182,7 +182,7 @@ def _name_failure(lanes: Any, i: int, code: np.ndarray, r: np.ndarray, plan: Pla
     return FELL_AWAY if plan.sign * r[d, i] < lanes.loss[i] else BLEW_UP
 
 
-@kernel
+@kernel(_nrt=False)  # it allocates nothing, so need not count references
 def advance(
     plan: Plan,
     programs: Any,
@@ -196,9 +196,8 @@ def advance(
 
     `noise` has a row for each step of this call. Lane 0 is written to `record`, if that has rows.
     """
-    records, table, clock, r, g, state, rates, plateaus, record = arrays
+    records, table, clock, r, theta, g, state, rates, plateaus, record = arrays
     lanes, code, d, width = records[0], programs[0], plan.d, r.shape[1]
-    theta = r.reshape(-1)
     n, t, first = clock[GOING_COUNT], clock[STEP], max(clock[STEP], 0)
     guided, recorded_slots = is_guided(plan.optimizer), (record.shape[1] - 3) // d - 3
 
@@ -245,7 +244,10 @@ def advance(
         if t <= 1:
             for i in range(n):
                 lanes.reach[i] = max(lanes.reach[i], abs(r[0, i]), abs(r[d - 1, i]))
-        ended = _observe(lanes, r, n, t, plan)
+        # Told that there is one lane, the compiler leaves out its preparations for many.
+        ended = (
+            _observe(lanes, r, np.intp(1), t, plan) if n == 1 else _observe(lanes, r, n, t, plan)
+        )
         if t == 0 or guided:
             for i in range(n):
                 if t == 0 and plan.default_stop and lanes.ending[i] == STOP_RULE:

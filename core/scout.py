@@ -173,11 +173,11 @@ def scout(ground: Ground, end: Spot, travel: float) -> tuple[int, Spot, float]:
                     lower, _ = _look_round(ground, here, closer * span)
             gain = drop(here, lower)
             if apart(lower, here) == 0 or (level and gain <= 10 * abs(along * a + across * b)):
-                at_pole = (abs(here.gx) + abs(here.gy)) * radius > 1e-3 * fallen > 0 and not level
-                at_pole &= abs(here.gx) + abs(here.gy) > 1e6 * (abs(end.gx) + abs(end.gy))
                 if not (flat or ground.kinked) and _too_fine(ground, here):
                     return UNKNOWN, here, fallen
-                return (FLAT if flat else ENDLESS if at_pole else MINIMUM), here, fallen
+                if _at_pole(ground, here, span):
+                    return ENDLESS, here, fallen
+                return (FLAT if flat else MINIMUM), here, fallen
             by_slope = here.gx * (here.x - lower.x) + here.gy * (here.y - lower.y)
             if level and by_slope < 0.1 * gain:
                 return LEDGE, here, fallen
@@ -193,6 +193,17 @@ def scout(ground: Ground, end: Spot, travel: float) -> tuple[int, Spot, float]:
         else:
             radius, last_newton, settling = min(radius, length / 3), math.inf, False
     return UNKNOWN, here, fallen
+
+
+@kernel(_nrt=False)
+def _at_pole(ground: Ground, here: Spot, span: float) -> bool:
+    """At the very edge of a cliff: is it bottomless, like log x, and not like √x?"""
+    slope, bend = math.hypot(here.gx, here.gy), -curvatures(here, ground.d)[0]
+    if not 0 < slope < 1e-8 * span * bend:
+        return False
+    back = 1e-4 * span / slope
+    above = look(ground, here.x + back * here.gx, here.y + back * here.gy)
+    return slope / bend * slope > 0.01 * drop(above, here)
 
 
 @kernel(_nrt=False)

@@ -29,11 +29,13 @@ def assert_same_as_one_by_one(formula, count, every, seed, **more):
 
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
 def test_several_blocks(optimizer):
-    assert_same_as_one_by_one(HIMMELBLAU, 600, 23, 0, optimizer=optimizer, max_steps=300)
+    assert_same_as_one_by_one(HIMMELBLAU, 1100, 43, 0, optimizer=optimizer, max_steps=300)
 
 
 def test_blocks_that_are_resumed():
-    assert_same_as_one_by_one(HIMMELBLAU, 300, 60, 0, max_steps=4500, noise=0.1, schedule="plateau")
+    assert_same_as_one_by_one(
+        HIMMELBLAU, 600, 130, 0, max_steps=4500, noise=0.1, schedule="plateau"
+    )
 
 
 @settings(max_examples=150)
@@ -71,7 +73,7 @@ def test_no_runs():
 
 def test_the_budget_cuts_a_sweep_short(monkeypatch):
     monkeypatch.setattr(compiled, "BUDGET_SECONDS", 1e-9)
-    many = core.sweep("x^2", np.ones(5000), 1e-7, max_steps=10**9, stop=Stop())
+    many = core.sweep("x^2", np.ones(9000), 1e-7, max_steps=10**9, stop=Stop())
     assert many.cut_short and many.steps.any() and set(many.verdicts) == {"step_limit"}
     np.testing.assert_allclose(many.final[:, 0], (1 - 2e-7) ** many.steps)
 

@@ -165,6 +165,8 @@ TABLE = {
         case("exp(x) + y^2", [0, 1], 0.1),
         case("log(1 + exp(-x))", [0], 1.0, "adam"),
         case("1/x", [1], 0.1),
+        case("tan(x)", [1.06], 0.37, "conjugate_gradient", max_steps=1),  # to the foot of a pole
+        case("log(x)", [1], 0.001, max_steps=10),
         case("tanh(x)", [0], 0.5),
         case("atan(x)", [0], 0.5),
         case("-log(x)", [1], 0.1),
@@ -218,7 +220,6 @@ TABLE = {
         case(DIP, [40], 0.1),  # the slope rounds to zero
         case(DIP, [0.5], 100.0),  # thrown out on to that plain
         case("1 - exp(-x^2 - y^2)", [5, 4], 0.1),
-        case("tan(x)", [1e150], 0.1),  # no step can change so large a number
         case("|x|", [1], 1.0, "newton"),  # no curvature to go by
         case("x^2 + 1e-9 y^2", [1, 1], 0.4, stop=RULE),
         case(ROSENBROCK, [-1.2, 1], 0.001, stop=Stop(loss_change=0.01)),
@@ -262,6 +263,10 @@ def test_known_outcome(call, verdict):
         assert not {"nan", "inf"} & set(said.format(**run.finding.figures).split())
         for remedy in run.finding.remedies:
             assert texts["remedy"]["run"][remedy.kind.removeprefix("run.")].format(**remedy.changes)
+
+
+def test_a_wave_too_fine_to_resolve_is_no_minimum():
+    assert "converged" not in core.sweep("tan(x)", np.geomspace(1e20, 1e150, 50), 0.1).verdicts
 
 
 def test_every_failure_in_a_single_valley_has_a_remedy():
