@@ -1,0 +1,1 @@
+"""What the visitor sees: settings, scenes, the player, and the texts in each language."""

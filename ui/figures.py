@@ -1,0 +1,176 @@
+"""Quiet Plotly backgrounds, as plain dictionaries: `go.Figure` takes longer than the descent."""
+
+import math
+from collections.abc import Callable, Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from .scene import Figure, Spec, packed
+
+Range = Sequence[float]
+Lift = Callable[[np.ndarray], np.ndarray]  # from a loss to the height it is drawn at
+
+BANDS = 16
+_SHADES = [[0, "@deep"], [0.45, "@middle"], [1, "@shallow"]]
+
+
+def axis(title: str, span: Range, log: bool = False, **more: Any) -> Spec:
+    """An axis with a fixed range, so that nothing drawn on it can move it."""
+    return {
+        "title": {"text": escape(title, quote=False), "standoff": 4},
+        "type": "log" if log else "linear",
+        "range": [math.log10(end) if log else end for end in span],
+        "showgrid": False,
+        "zeroline": False,
+        "showline": True,
+        "linecolor": "@rule",
+        "ticks": "outside",
+        "ticklen": 3,
+        "tickcolor": "@rule",
+        "nticks": 7,
+        "exponentformat": "power",
+        **more,
+    }
+
+
+def flat(data: Sequence[Spec], x: Spec, y: Spec, toolbar: bool = False, left: int = 50) -> Figure:
+    """Any traces on two axes."""
+    margin = {"l": left, "r": 10, "t": 8, "b": 38}
+    return Figure(data, _layout(xaxis=x, yaxis=y, margin=margin, dragmode=False), toolbar)
+
+
+def _layout(**parts: Any) -> Spec:
+    clear = "rgba(0,0,0,0)"
+    base = {"paper_bgcolor": clear, "plot_bgcolor": clear, "showlegend": False}
+    return {**base, "hovermode": "closest", **parts}
+
+
+def padded(values: np.ndarray, share: float = 0.06) -> tuple[float, float]:
+    """A range with some room around `values`."""
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    room = (high - low) * share or max(abs(high) * share, 1.0)
+    return low - room, high + room
+
+
+def line(x: np.ndarray, y: np.ndarray, colour: str = "curve", width: float = 2.5) -> Spec:
+    """A trace for a curve."""
+    style = {"color": f"@{colour}", "width": width}
+    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": style, "hoverinfo": "skip"}
+
+
+def points(x: np.ndarray, y: np.ndarray, colour: str = "point", **marker: Any) -> Spec:
+    """A trace for data."""
+    style = {"color": f"@{colour}", "size": 7 if len(x) <= 150 else 4, "opacity": 0.8, **marker}
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": x,
+        "y": y,
+        "marker": style,
+        "hoverinfo": "x+y",
+    }
+
+
+def bands(values: np.ndarray, count: int = BANDS) -> np.ndarray:
+    """Each value's place among levels that suit the function, from 0 (lowest) to `count`.
+
+    Levels are set by the share of the picture that lies below them, which grows as the square
+    of a ring's radius: so rings come out evenly spaced, however steep the walls are.
+    """
+    finite = values[np.isfinite(values)]
+    places = np.linspace(0, count, 2 * count + 1)
+    levels = np.quantile(finite, (places / count) ** 1.8) if finite.size else places
+    return np.interp(values, levels, places)
+
+
+def contour(
+    x: np.ndarray,
+    y: np.ndarray,
+    values: np.ndarray,
+    names: Sequence[str],
+    view: Sequence[Range] | None = None,
+    equal: bool = True,
+) -> Figure:
+    """A map of `values[y, x]`: pale bands that darken downhill, and hairline contours."""
+    trace = {
+        "type": "contour",
+        "x": x,
+        "y": y,
+        "z": packed(bands(values), "f4"),
+        "zmin": 0,
+        "zmax": BANDS,
+        "autocontour": False,
+        "contours": {"start": 1, "end": BANDS - 1, "size": 1, "coloring": "fill"},
+        "colorscale": _SHADES,
+        "line": {"width": 0.6, "color": "@contour", "smoothing": 1},
+        "showscale": False,
+        "hoverinfo": "skip",
+    }
+    x_span, y_span = view or ((x[0], x[-1]), (y[0], y[-1]))
+    tied = {"scaleanchor": "x"} if equal else {}
+    across = axis(names[0], x_span, showline=False)
+    return flat([trace], across, axis(names[1], y_span, showline=False, **tied), toolbar=True)
+
+
+class Height:
+    """How high a loss is drawn in 3-D: as it is, or compressed where steep walls would hide the floor."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.low, middle, high = np.nanquantile(values, [0, 0.5, 1])
+        self.compressed = bool(0 < middle - self.low < (high - self.low) / 12)
+        self.unit = (middle - self.low) / 8
+
+    def __call__(self, loss: np.ndarray) -> np.ndarray:
+        return np.arcsinh((loss - self.low) / self.unit) if self.compressed else loss
+
+
+def surface(
+    x: np.ndarray, y: np.ndarray, values: np.ndarray, names: Sequence[str], equal: bool = True
+) -> tuple[Figure, Height]:
+    """The same in 3-D, with the height to draw paths at. `names` are those of x, y and the loss."""
+    height = Height(values)
+    z = height(values)
+    low, high = padded(z, 0.04)
+    rings = {"show": True, "start": low, "end": high, "size": (high - low) / BANDS}
+    quiet = {"highlight": False}
+    trace = {
+        "type": "surface",
+        "x": x,
+        "y": y,
+        # A hair lower than it is, so that the paths lie on it and not in it.
+        "z": packed(z - 0.012 * (high - low), "f4"),
+        "surfacecolor": packed(bands(values), "f4"),
+        "colorscale": [[0, "@deep3d"], [1, "@shallow3d"]],
+        "contours": {
+            "x": quiet,
+            "y": quiet,
+            "z": rings | quiet | {"color": "@contour3d", "width": 1},
+        },
+        "lighting": {"ambient": 0.82, "diffuse": 0.22, "specular": 0, "fresnel": 0},
+        "showscale": False,
+        "hoverinfo": "none",
+    }
+    spans = ((x[0], x[-1]), (y[0], y[-1]), (low, high))
+    scene: Spec = {
+        f"{letter}axis": {
+            "title": {"text": escape(name, quote=False)},
+            "range": span,
+            "nticks": 5,
+            "showticklabels": letter != "z" or not height.compressed,
+            "gridcolor": "@rule",
+            "zeroline": False,
+            "showspikes": False,
+        }
+        for letter, name, span in zip("xyz", names, spans, strict=True)
+    }
+    depth = float(np.clip(np.ptp(y) / np.ptp(x), 0.4, 1.4)) if equal else 0.8
+    scene["aspectmode"] = "manual"
+    scene["aspectratio"] = {"x": 1.6, "y": 1.6 * depth, "z": 0.65}
+    scene["camera"] = {
+        "eye": {"x": 0.55, "y": -1.45, "z": 1.2},
+        "center": {"x": 0, "y": 0, "z": -0.2},
+    }
+    margin = dict.fromkeys("lrtb", 0)
+    return Figure([trace], _layout(scene=scene, margin=margin), toolbar=True), height

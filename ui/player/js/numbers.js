@@ -1,0 +1,50 @@
+/** Arrays as they arrive, and numbers as they are shown. */
+
+/** Turns every packed array in `value` into a Float64Array. Figures stay as Plotly reads them. */
+export function unpack(value) {
+  if (Array.isArray(value)) return value.map(unpack);
+  if (value === null || typeof value !== "object") return value;
+  if ("bdata" in value) return new Float64Array(bytesOf(value.bdata).buffer);
+  const entries = Object.entries(value);
+  return Object.fromEntries(entries.map(([k, v]) => [k, k === "figure" ? v : unpack(v)]));
+}
+
+/** @param {string} base64 */
+export function bytesOf(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
+
+/** @param {number} value */
+export function format(value, digits = 5) {
+  if (!Number.isFinite(value)) return "–";
+  const size = Math.abs(value);
+  const text =
+    size !== 0 && (size < 1e-4 || size >= 1e7)
+      ? value.toExponential(Math.min(digits, 3) - 1).replace(/\.?0*e\+?/, "e")
+      : String(size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits)));
+  return text.replaceAll("-", "−");
+}
+
+export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+export const mix = (a, b, share) => (share >= 1 ? b : a + (b - a) * share);
+
+/** 0 until `share` reaches `from`, then smoothly up to 1 at `to`. */
+export function ease(share, from = 0, to = 1) {
+  const s = clamp((share - from) / (to - from), 0, 1);
+  return s * s * (3 - 2 * s);
+}
+
+/** The first index at which the ascending `values` reach `value`, or else the last. */
+export function search(values, value) {
+  let low = 0;
+  let high = values.length - 1;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (values[middle] < value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

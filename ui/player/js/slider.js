@@ -1,0 +1,75 @@
+/** A slider that reports while it is dragged, on a track that may be bent, banded and magnetic. */
+
+import { element, whenChanged } from "./dom.js";
+import { clamp, mix } from "./numbers.js";
+
+const NOTCHES = 400;
+const SNAP = 0.014; // of the track
+
+/** Reads a broken line through `points` at `value`, from column `from` to the other. */
+function along(points, from, value) {
+  const found = points.findIndex((point) => point[from] >= value);
+  const i = Math.max(1, found < 0 ? points.length - 1 : found);
+  const [a, b] = [points[i - 1], points[i]];
+  return mix(a[1 - from], b[1 - from], clamp((value - a[from]) / (b[from] - a[from]), 0, 1));
+}
+
+export class Slider {
+  input = element("input", { type: "range", min: 0, max: NOTCHES, step: 1 });
+  bands = element("div.dl-bands.dl-outcome", { "aria-hidden": "true" });
+  node = element("div.dl-slider", {}, this.bands, this.input);
+  held = false;
+
+  /** @param {(value: number, live: boolean) => void} report */
+  constructor(report) {
+    const { input } = this;
+    let dragged = false;
+    input.addEventListener("pointerdown", () => (this.held = true));
+    input.addEventListener("input", () => {
+      dragged = this.held;
+      report((this.value = this.read()), this.held);
+    });
+    for (const name of ["pointerup", "pointercancel", "change", "blur"]) {
+      input.addEventListener(name, () => {
+        if (dragged) report(this.value, false);
+        this.held = dragged = false;
+      });
+    }
+  }
+
+  /** @param {boolean} stale  Whether newer changes than this spec's are still on their way. */
+  update(spec, stale) {
+    this.input.ariaLabel = spec.description ?? spec.label;
+    if (this.held || stale) return;
+    this.spec = spec;
+    this.bend = spec.log ? Math.log : Number;
+    this.knots = spec.knots.map(([share, value]) => [share, this.bend(value)]);
+    // Left alone, the thumb can be nudged by keys through values that round to the same number.
+    if (spec.value !== this.read()) this.input.value = this.shareOf(spec.value) * NOTCHES;
+    this.input.ariaValueText = String(spec.value);
+    this.node.classList.toggle("dl-banded", spec.bands.length > 0);
+    whenChanged(this.bands, [spec.bands, spec.knots], () => {
+      let from = 0;
+      const parts = spec.bands.map(({ until, name, text }) => {
+        const to = this.shareOf(until);
+        const style = `width:${100 * (to - from)}%`;
+        from = to;
+        return element("span", { "data-band": name, style, title: text }, text);
+      });
+      this.bands.replaceChildren(...parts);
+    });
+  }
+
+  shareOf(value) {
+    return along(this.knots, 1, this.bend(value));
+  }
+
+  read() {
+    const share = this.input.value / NOTCHES;
+    const near = (value) => Math.abs(this.shareOf(value) - share) < (this.held ? SNAP : 0.5 / NOTCHES);
+    const bent = along(this.knots, 0, share);
+    const value = this.spec.log ? Math.exp(bent) : bent;
+    const rounded = this.spec.whole ? Math.round(value) : Number(value.toPrecision(3));
+    return this.spec.snaps.find(near) ?? rounded;
+  }
+}

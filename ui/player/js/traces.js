@@ -1,0 +1,43 @@
+/** At rest the paths become Plotly traces, so that hover, download and 3-D occlusion work. */
+
+import { format } from "./numbers.js";
+
+// Each marker is an SVG node; past this many, the dots have merged into the line anyway.
+const MOST_MARKERS = 500;
+
+const escape = (text) => text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+
+/**
+ * @param {import("./types.js").Mark[]} marks  Those with a `track`.
+ * @param {import("./theme.js").Theme} theme
+ */
+export function tracesOf(marks, theme, stepName) {
+  return marks.map((mark, n) => {
+    const count = mark.count ?? mark.x.length;
+    const [x, y, z] = [mark.x, mark.y, mark.z].map((axis) => axis?.slice(0, count));
+    const color = theme.colour(mark.colour);
+    const radius = (mark.kind === "dots" ? mark.size : mark.dots) * theme.scale;
+    const joined = mark.kind === "line";
+    const dotted = radius > 0 && (!joined || count <= MOST_MARKERS);
+    const place = (i) => `${format(x[i])}, ${format(y[i])}`;
+    const step = (i) => (mark.count ? `${stepName} ${format(mark.track.times[i])}<br>` : "");
+    return {
+      type: z ? "scatter3d" : "scatter",
+      uid: `rest${n}`, // the style sheet hides these while the canvas draws
+      name: escape(mark.track.label),
+      mode: [joined && "lines", dotted && "markers"].filter(Boolean).join("+"),
+      x,
+      y,
+      z,
+      text: Array.from(x, (_, i) => step(i) + place(i)),
+      hoverinfo: "text+name",
+      opacity: mark.alpha,
+      line: {
+        color,
+        width: mark.size * theme.scale * (z ? 2.4 : 1),
+        dash: ["solid", z ? "dash" : "5px,5px", "dot"][mark.dashed ?? 0],
+      },
+      marker: { color, size: radius * (z ? 1.1 : 2) },
+    };
+  });
+}

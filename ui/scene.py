@@ -1,0 +1,138 @@
+"""A scene: all that the player shows, and its packing into JSON."""
+
+import base64
+import hashlib
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from core.runs import Run
+
+Spec = dict[str, Any]
+
+_RECORDS = 4800  # the most that all the tracks of a scene draw, together
+_FEWEST_RECORDS = 400
+
+
+def packed(array: np.ndarray, dtype: str = "f8") -> Spec:
+    """An array as base64, in the form that Plotly reads too. NaN would not survive as JSON."""
+    data = np.ascontiguousarray(array, dtype=f"<{dtype}")
+    spec = {"dtype": dtype, "bdata": base64.b64encode(data.tobytes()).decode("ascii")}
+    return spec if data.ndim == 1 else spec | {"shape": ",".join(map(str, data.shape))}
+
+
+class Figure:
+    """The still part of a panel, as plain Plotly data. A colour "@name" is the style sheet's."""
+
+    def __init__(self, data: Sequence[Spec], layout: Spec, toolbar: bool = False) -> None:
+        self.spec = _pack({"data": data, "layout": layout, "toolbar": toolbar}, ())
+        self.spec["key"] = _digest(json.dumps(self.spec).encode())
+
+
+@dataclass(eq=False)
+class Track:
+    """One run on the scene's clock. Layers and readouts show only its `kept` records."""
+
+    label: str
+    colour: str
+    lr: float
+    times: np.ndarray  # the clock's reading at every record, ascending
+    dashed: int = 0  # 1 for dashes, 2 for dots
+    among: int = 1  # how many tracks share the scene
+    kept: np.ndarray = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.kept = _thin(len(self.times), max(_FEWEST_RECORDS, _RECORDS // self.among))
+
+    @classmethod
+    def of(cls, run: Run, label: str, colour: str, dashed: int = 0, among: int = 1) -> "Track":
+        """The track of a run whose clock counts steps."""
+        return cls(label, colour, run.settings["lr"], run.step_numbers, dashed, among)
+
+
+def _thin(records: int, most: int) -> np.ndarray:
+    """Every early record, then neighbouring pairs, so that a zigzag still shows both its sides."""
+    if records <= most:
+        return np.arange(records)
+    later = np.geomspace(most // 2, records - 2, most // 4).round().astype(int)
+    return np.unique(np.concatenate([np.arange(most // 2), later, later + 1]))
+
+
+@dataclass
+class Panel:
+    """One picture: a figure, and the layers that move above it."""
+
+    id: str
+    figure: Figure
+    layers: list[Spec]
+    description: str  # for a screen reader
+    place: str = "stage"  # or "side", "below"
+    weight: float = 1.0  # its share of the row
+    title: str = ""
+    note: str = ""
+    badge: Spec | None = None
+    controls: list[Spec] = field(default_factory=list)
+    pick: Spec | None = None  # what a click sets: see `layers.pick`
+    handles: list[Spec] = field(default_factory=list)
+    views: list[Spec] = field(default_factory=list)  # {at, x, y}: the ranges from step `at` on
+
+
+@dataclass
+class Scene:
+    tracks: list[Track]
+    panels: list[Panel]
+    intro: str = ""  # what to watch
+    story: list[Spec] = field(default_factory=list)  # what happened: see `verdicts.sentence`
+    controls: list[Spec] = field(default_factory=list)  # beside the picture
+    bar: list[Spec] = field(default_factory=list)  # beside the play button
+    readouts: list[Spec] = field(default_factory=list)
+    table: Spec | None = None  # see `verdicts.table`
+    folds: list[Spec] = field(default_factory=list)  # see `controls.fold`
+    clock: str = ""  # what the clock counts; steps, if left empty
+    beats: bool = False  # slow steps are played as slope, times η, move
+    paused: bool = False  # open at the start, and wait
+    layout: str = "lab"  # a hook for the style sheet
+
+    def pack(self) -> Spec:
+        """As JSON for the player. `key` changes when the runs do, and the player then replays."""
+        spec = _pack({**vars(self), "tracks": None}, self.tracks)
+        spec["tracks"] = [
+            {
+                "label": track.label,
+                "colour": track.colour,
+                "dashed": track.dashed,
+                "lr": track.lr,
+                "times": packed(track.times[track.kept]),
+            }
+            for track in self.tracks
+        ]
+        runs = [(track["lr"], track["times"]) for track in spec["tracks"]]
+        paths = [layer.get("y") for layer in spec["panels"][-1]["layers"] if "track" in layer]
+        spec["key"] = _digest(json.dumps([runs, paths, self.paused]).encode())
+        return spec
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha1(data, usedforsecurity=False).hexdigest()[:12]
+
+
+def _pack(value: Any, tracks: Sequence[Track]) -> Any:
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if isinstance(value, Mapping):
+        return {name: _pack(item, tracks) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_pack(item, tracks) for item in value]
+    if isinstance(value, np.ndarray):
+        return packed(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Track):
+        return tracks.index(value)
+    return value.spec if isinstance(value, Figure) else _pack(vars(value), tracks)

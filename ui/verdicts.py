@@ -1,0 +1,46 @@
+"""Findings put into words: the badge, the sentence with its remedies, and tables of results."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from core.findings import Finding
+from core.runs import Run
+
+from .scene import Spec
+from .texts import t
+
+# Turns a remedy's changes (arguments of `core`) into what its button sends; None if the page
+# has no setting for one of them.
+Translate = Callable[[Mapping[str, Any]], Mapping[str, str] | None]
+
+
+def badge(verdict: str) -> Spec:
+    return {"verdict": verdict, "text": t(f"verdict.{verdict}")}
+
+
+def words(finding: Finding) -> str:
+    return t(f"finding.{finding.kind}", **finding.figures)
+
+
+def remedies(finding: Finding, translate: Translate) -> list[Spec]:
+    """A button for each remedy that the page can apply."""
+    return [
+        {"label": t(f"remedy.{remedy.kind}", **remedy.changes), "set": changes}
+        for remedy in finding.remedies
+        if (changes := translate(remedy.changes))
+    ]
+
+
+def sentence(text: str, verdict: str | None = None, actions: Sequence[Spec] = ()) -> Spec:
+    """One item of a scene's story."""
+    return {"text": text, "badge": badge(verdict) if verdict else None, "actions": actions}
+
+
+def explain(run: Run, translate: Translate) -> Spec:
+    """What happened to a run, why, and what to do about it."""
+    return sentence(words(run.finding), run.verdict, remedies(run.finding, translate))
+
+
+def table(heads: Sequence[str], rows: Sequence[Sequence[str | Spec]]) -> Spec:
+    """A table under the picture. A cell is a text, a `sentence`, or {"text": …, "colour": …}."""
+    return {"heads": heads, "rows": rows}
