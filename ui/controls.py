@@ -18,7 +18,7 @@ _ANY_RATE = (1e-5, 10.0)
 def slider(
     name: str, label: str, value: float, span: Sequence[float], part: str = "scene", **more: Any
 ) -> Spec:
-    """Reports while dragged; an exact value can be typed. More: `log`, `whole`, `snaps`, `badge`."""
+    """Reports while dragged; takes a typed value. More: `log`, `whole`, `snaps`, `badge`."""
     track = {"knots": [[0, span[0]], [1, span[1]]], "bands": [], "snaps": [], "colour": "accent"}
     return _control("slider", name, label, part, value=value, **(track | more))
 
@@ -66,7 +66,7 @@ def field(state: State, name: str, label: str, **more: Any) -> Spec:
 
 
 def button(label: str, changes: Mapping[str, str], **more: Any) -> Spec:
-    """An item for `buttons`. More: `pressed`, `hint`, `image`."""
+    """An item for `buttons`. More: `pressed`, `hint`, `image`, `watch` (scroll up to it)."""
     return {"label": label, "set": changes, **more}
 
 

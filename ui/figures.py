@@ -115,7 +115,7 @@ def contour(
 
 
 class Height:
-    """How high a loss is drawn in 3-D: as it is, or compressed where steep walls would hide the floor."""
+    """How high a loss is drawn in 3-D: compressed, if steep walls would hide the floor."""
 
     def __init__(self, values: np.ndarray) -> None:
         self.low, middle, high = np.nanquantile(values, [0, 0.5, 1])

@@ -12,7 +12,7 @@ from core.optimizers import OPTIMIZERS, find_optimizer
 
 from . import controls, verdicts
 from .scene import Spec
-from .settings import ANY_NUMBER, RATE, Flag, Several, SettingError, read_knobs, write_knobs
+from .settings import ANY_NUMBER, RATE, Flag, SettingError, Several, read_knobs, write_knobs
 from .state import Command, State
 from .texts import number, t
 

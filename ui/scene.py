@@ -43,6 +43,7 @@ class Track:
     times: np.ndarray  # the clock's reading at every record, ascending
     dashed: int = 0  # 1 for dashes, 2 for dots
     among: int = 1  # how many tracks share the scene
+    subject: Any = None  # the `Run` or `Fit` behind it, for the exports
     kept: np.ndarray = field(init=False)
 
     def __post_init__(self) -> None:
@@ -51,7 +52,7 @@ class Track:
     @classmethod
     def of(cls, run: Run, label: str, colour: str, dashed: int = 0, among: int = 1) -> "Track":
         """The track of a run whose clock counts steps."""
-        return cls(label, colour, run.settings["lr"], run.step_numbers, dashed, among)
+        return cls(label, colour, run.settings["lr"], run.step_numbers, dashed, among, run)
 
 
 def _thin(records: int, most: int) -> np.ndarray:
@@ -95,6 +96,7 @@ class Scene:
     clock: str = ""  # what the clock counts; steps, if left empty
     beats: bool = False  # slow steps are played as slope, times η, move
     paused: bool = False  # open at the start, and wait
+    veiled: str = ""  # a guess: keep the outcome hidden until it has been played
     layout: str = "lab"  # a hook for the style sheet
 
     def pack(self) -> Spec:
@@ -112,7 +114,7 @@ class Scene:
         ]
         runs = [(track["lr"], track["times"]) for track in spec["tracks"]]
         paths = [layer.get("y") for layer in spec["panels"][-1]["layers"] if "track" in layer]
-        spec["key"] = _digest(json.dumps([runs, paths, self.paused]).encode())
+        spec["key"] = _digest(json.dumps([runs, paths, self.paused, self.veiled]).encode())
         return spec
 
 

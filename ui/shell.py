@@ -18,6 +18,14 @@ from .texts import LANGUAGES, catalogue, language, markdown, refusal, t
 PAGES = {
     "learning_rate": "app.py",
     "race": "pages/race.py",
+    "regression": "pages/regression.py",
+    "scaling": "pages/scaling.py",
+    "batches": "pages/batches.py",
+    "maps": "pages/maps.py",
+    "your_data": "pages/your_data.py",
+}
+PAGES = {
+    page: script for page, script in PAGES.items() if (Path(__file__).parents[1] / script).exists()
 }
 
 _HERE = Path(__file__).parent

@@ -48,6 +48,10 @@ class State(Mapping[str, Any]):
                 new[name] = setting.default_for(new)
         return new
 
+    def defaults_with(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """All settings as they would be on a first visit that gave only `values`."""
+        return self._with({}, values)
+
     def set(self, **changes: Any) -> None:
         """Take values that are known to be valid."""
         self._values = self._with(self._values, changes)

@@ -57,7 +57,7 @@ class Terrain:
         solid: bool = False,
         start: str = "start",
     ) -> Panel:
-        """`runs` on this terrain, in 3-D if `solid`. A click or the ring sets the setting `start`."""
+        """`runs` on this terrain, in 3-D if `solid`. A click or the ring sets `start`."""
         figure, height = self._curve if self.is_curve else self._solid if solid else self._map
         description = t("picture.curve" if self.is_curve else "picture.map", f=self.formula.text)
         panel = Panel("terrain", figure, [], description)

@@ -25,7 +25,7 @@ def words(finding: Finding) -> str:
 def remedies(finding: Finding, translate: Translate) -> list[Spec]:
     """A button for each remedy that the page can apply."""
     return [
-        {"label": t(f"remedy.{remedy.kind}", **remedy.changes), "set": changes}
+        {"label": t(f"remedy.{remedy.kind}", **remedy.changes), "set": changes, "watch": True}
         for remedy in finding.remedies
         if (changes := translate(remedy.changes))
     ]

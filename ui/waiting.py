@@ -14,7 +14,7 @@ _has_run: set[str] = set()
 
 @contextmanager
 def first_run(part: str) -> Iterator[None]:
-    """Say what is happening while a part runs for the first time: its kernels may have to compile."""
+    """Say so while a part runs for the first time: its kernels may have to compile."""
     place = st.empty()
     if part not in _has_run:
         place.html(f'<p class="dl-preparing" role="status">{t("app.preparing")}</p>')

@@ -100,8 +100,8 @@ def pixel_of(player, x, y, panel=0):
         .nth(panel)
         .evaluate(
             """(plot, [x, y]) => {
-            const { xaxis, yaxis } = plot._fullLayout, box = plot.getBoundingClientRect();
-            return [box.left + xaxis._offset + xaxis.d2p(x), box.top + yaxis._offset + yaxis.d2p(y)];
+            const { xaxis, yaxis } = plot._fullLayout, { left, top } = plot.getBoundingClientRect();
+            return [left + xaxis._offset + xaxis.d2p(x), top + yaxis._offset + yaxis.d2p(y)];
         }""",
             [x, y],
         )

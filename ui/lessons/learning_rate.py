@@ -8,8 +8,9 @@ from core.compiled import Progress
 from core.formula import parse
 from core.guides import opening_rate
 
-from .. import charts, controls, descents, inside, layers, schedules, verdicts
+from .. import charts, controls, descents, inside, layers, questions, schedules, verdicts
 from ..descents import Values
+from ..questions import Question
 from ..scene import Scene, Spec, Track
 from ..settings import RATE, Choice, FormulaText, Maybe, Setting
 from ..state import State
@@ -52,8 +53,24 @@ def _rate(values: Values) -> float:
     return opening_rate(parse(values["f"]), view, start, "gd", values["up"])
 
 
-SETTINGS = {
+def _side(run: core.Run) -> str:
+    return "lowest" if run.path[-1, 0] < 0 else "nearest"
+
+
+_OUTCOMES = ("converged", "oscillating", "diverged")
+QUIZ = {
+    "near": Question({"lr": 0.95}, _OUTCOMES, lambda run: run.verdict),
+    "edge": Question({"lr": 1.0, "stop": "none", "steps": 40}, _OUTCOMES, lambda run: run.verdict),
+    "valley": Question(EXPERIMENTS["right"], ("lowest", "nearest"), _side),
+}
+
+_TRIO_SETTINGS = {
     **{name: Setting(RATE, lr) for name, (lr, _) in _TRIO.items()},
+    "only": Setting(
+        Maybe(Choice(("three", "own")), "both"), None, linked=lambda s: bool(s["only"])
+    ),
+}
+_OWN_SETTINGS = {
     "f": Setting(FormulaText(), _BOWL["f"]),
     "up": Setting(descents.UPHILL.kind, lambda s: _known(s).get("up", False), follows=("f",)),
     "view": Setting(descents.SPANS, _view, follows=("f",)),
@@ -63,11 +80,9 @@ SETTINGS = {
     "stop": Setting(descents.STOP, lambda s: _known(s).get("stop", "auto"), follows=("f",)),
     "tol": Setting(descents.TOLERANCE, lambda s: _known(s).get("tol", 1e-8), follows=("f",)),
     **descents.DETAILS,
-    "only": Setting(
-        Maybe(Choice(("three", "own")), "both"), None, linked=lambda s: bool(s["only"])
-    ),
 }
-COMMANDS = schedules.COMMANDS
+SETTINGS = _TRIO_SETTINGS | questions.settings(_OWN_SETTINGS, QUIZ)
+COMMANDS = schedules.COMMANDS | questions.commands(QUIZ)
 
 
 def trio(state: State) -> Scene:
@@ -124,7 +139,7 @@ def own_scene(state: State, land: Terrain, run: core.Run) -> Scene:
             layers.beats(track, run.path[:, 0], run.loss, run.gradients[:, 0], move)
         )
     chart = charts.loss_panel([track], [run.loss], land.best_loss([run]), maximize=state["up"])
-    return Scene(
+    scene = Scene(
         [track],
         [panel, chart],
         t("learning_rate.own_intro_up" if state["up"] else "learning_rate.own_intro"),
@@ -135,6 +150,7 @@ def own_scene(state: State, land: Terrain, run: core.Run) -> Scene:
         folds=[descents.more(state)],
         beats=True,
     )
+    return questions.pose(scene, state, QUIZ, run)
 
 
 def _story(state: State, run: core.Run) -> Spec:

@@ -7,10 +7,12 @@ from typing import Any
 import core
 from core.compiled import Progress
 from core.contest import Entrant
+from core.surfaces import SURFACES
 from core.tuning import STEPS, Race, fair_race
 
-from .. import charts, controls, descents, grounds, inside, racers, schedules, verdicts
+from .. import charts, controls, descents, grounds, inside, questions, racers, schedules, verdicts
 from ..descents import Values
+from ..questions import Question
 from ..racers import Racer
 from ..scene import Scene, Spec, Track
 from ..settings import Flag, Maybe, Number, Setting
@@ -30,7 +32,7 @@ def _rerated(field: tuple[Racer, ...], values: Values) -> tuple[Racer, ...]:
 _GROUND = grounds.settings("ravine")
 _CONDITIONS = tuple(name for name in _GROUND if name != "solid")
 
-SETTINGS = {
+_TABLE = {
     **_GROUND,
     "runs": Setting(racers.KIND, _opening, grounds.FOLLOWS, adapt=_rerated),
     "fair": Setting(Flag(), False, (*_CONDITIONS, "runs"), linked=lambda s: s["fair"]),
@@ -38,7 +40,6 @@ SETTINGS = {
         Maybe(Number(1, racers.MOST, whole=True), "off"), None, linked=lambda s: bool(s["inside"])
     ),
 }
-COMMANDS = {**racers.commands(grounds.rate_for), **schedules.COMMANDS}
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,28 @@ class Result:
     land: Terrain
     runs: dict[int, core.Run]  # by the racer's place in the setting; those switched off have none
     fair: Race | None
+
+
+def _lowest(result: Result) -> str:
+    return str(min(result.runs.values(), key=lambda run: run.loss[-1]).settings["optimizer"])
+
+
+def _first(result: Result) -> str:
+    return str(min(result.runs.values(), key=lambda run: run.steps).settings["optimizer"])
+
+
+def _pair(surface: str, *names: str) -> dict[str, Any]:
+    field = tuple(Racer(name, SURFACES[surface].rates[name]) for name in names)
+    return {"surface": surface, "runs": field}
+
+
+QUIZ = {
+    "ravine": Question(_pair("ravine", "gd", "momentum"), ("gd", "momentum"), _first),
+    "trap": Question(_pair("trap", "gd", "momentum"), ("gd", "momentum"), _lowest),
+    "plateau": Question(_pair("plateau", "gd", "adam"), ("gd", "adam"), _lowest),
+}
+SETTINGS = questions.settings(_TABLE, QUIZ)
+COMMANDS = racers.commands(grounds.rate_for) | schedules.COMMANDS | questions.commands(QUIZ)
 
 
 def run(state: State, progress: Progress | None = None) -> Result:
@@ -107,7 +130,7 @@ def scene(state: State, result: Result) -> Scene:
     if studied in tracks:
         readouts = inside.reveal(panel, land, tracks[studied], result.runs[studied], state["solid"])
     outcomes = {i: run.verdict for i, run in result.runs.items()}
-    return Scene(
+    race = Scene(
         list(tracks.values()),
         [panel, chart],
         _intro(state),
@@ -126,6 +149,7 @@ def scene(state: State, result: Result) -> Scene:
         ],
         beats=bool(readouts),
     )
+    return questions.pose(race, state, QUIZ, result)
 
 
 def _intro(state: State) -> str:

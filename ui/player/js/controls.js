@@ -98,7 +98,11 @@ export function buttons(player) {
   const parts = new Map();
   const button = () => {
     let item;
-    const node = element("button", { type: "button", onclick: () => player.send(item.set) });
+    const onclick = () => {
+      player.send(item.set);
+      if (item.watch && player.places.stage.getBoundingClientRect().top < 0) player.root.scrollIntoView();
+    };
+    const node = element("button", { type: "button", onclick });
     const update = (next) => {
       item = next;
       node.ariaPressed = item.pressed ?? null;

@@ -112,7 +112,7 @@ export class Player {
     const { at, veil } = this.scene.options;
     const opening = first && at !== null;
     const held = opening || veil || this.scene.paused;
-    this.veiled = veil;
+    this.veiled = veil || this.scene.veiled;
     this.clock.seekReading(opening ? at : calm() && !held ? Infinity : 0);
     this.waiting = !held && !calm();
   }

@@ -1,0 +1,74 @@
+"""Predict, then watch: a guess sets the scene up, and the run itself gives the answer.
+
+Texts: `question.<page>.<name>.ask`, `.because`, and one for each option.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from . import controls, verdicts
+from .scene import Scene
+from .settings import Choice, Maybe, Setting
+from .state import Command, State, Table
+from .texts import t
+
+
+@dataclass(frozen=True)
+class Question:
+    values: Mapping[str, Any]  # the settings that differ from the page's defaults
+    options: tuple[str, ...]
+    answer: Callable[[Any], str]  # reads the right option off the page's result
+
+
+Quiz = Mapping[str, Question]
+
+
+def _guesses(quiz: Quiz) -> Choice:
+    return Choice([f"{name}:{option}" for name, asked in quiz.items() for option in asked.options])
+
+
+def settings(table: Table, quiz: Quiz) -> dict[str, Setting]:
+    """`table` and the visitor's guess, which lapses as soon as anything else changes."""
+    guess = Setting(Maybe(_guesses(quiz)), None, follows=tuple(table), linked=False)
+    return {**table, "guess": guess}
+
+
+def commands(quiz: Quiz) -> dict[str, Command]:
+    def predict(state: State, _: str, text: str) -> Mapping[str, Any]:
+        name = _guesses(quiz).read(text).partition(":")[0]
+        fresh = state.defaults_with(quiz[name].values)
+        return {name: fresh[name] for name in state.table["guess"].follows} | {"guess": text}
+
+    return {"predict": predict}
+
+
+def pose(scene: Scene, state: State, quiz: Quiz, result: Any) -> Scene:
+    """Add the questions to `scene`, and the answer if a guess has been made."""
+
+    def text(name: str, part: str) -> str:
+        return t(f"question.{state.page}.{name}.{part}")
+
+    groups = []
+    for name, question in quiz.items():
+        guesses = [
+            controls.button(
+                text(name, option),
+                {"predict": f"{name}:{option}"},
+                pressed=state["guess"] == f"{name}:{option}",
+                watch=True,
+            )
+            for option in question.options
+        ]
+        groups.append((text(name, "ask"), [controls.buttons(name, guesses)]))
+    scene.folds.insert(0, controls.fold("questions", t("question.title"), groups))
+    if state["guess"]:
+        name, _, guess = state["guess"].partition(":")
+        answer = quiz[name].answer(result)
+        verdict = t(
+            "question.right" if guess == answer else "question.wrong", answer=text(name, answer)
+        )
+        scene.intro = t("question.watch", question=text(name, "ask"), guess=text(name, guess))
+        scene.story.insert(0, verdicts.sentence(f"{verdict} {text(name, 'because')}"))
+        scene.veiled = state["guess"]
+    return scene
