@@ -137,9 +137,9 @@ class Block:
         self._lanes = table.reshape(-1).view(loop.LANES)
         self["run"][:], self["lr"][:] = np.arange(n), lrs
         self._clock = np.array([n, -1, 0, 0, 0])
-        rows = record_size(setup.max_steps) if recorded else 0
+        kept = record_size(setup.max_steps) if recorded else 0
         slots = len(setup.optimizer.state) if setup.optimizer.takes_batches else SLOTS
-        self._record = np.empty((rows, 3 + (3 + slots) * d))
+        self._record = np.empty((3 + (3 + slots) * d, kept))
         g, rates = zeros((2, d * width))
         work = (
             self.registers.reshape(-1),
@@ -168,15 +168,15 @@ class Block:
         return bool(self._clock[loop.KEPT] or self["ending"][0] == loop.STOP_RULE)
 
     def record(self) -> np.ndarray:
-        """The rows that the loop recorded, and one for the last point at which all was finite."""
+        """What the loop recorded, a column a step, up to the last point where all was finite."""
         lane, setup, d = self.lane(0), self.setup, self.setup.d
-        last = np.searchsorted(self._record[: self._clock[loop.KEPT], 0], lane["steps"])
+        last = np.searchsorted(self._record[0, : self._clock[loop.KEPT]], lane["steps"])
         point = [lane["x"], lane["y"]][:d]
         rate, loss = lane["rate" if lane["steps"] else "lr"], setup.sign * lane["loss"]
         gradient = setup.formula.gradients([point])[0]
-        self._record[last] = 0.0
-        self._record[last, : 3 + 2 * d] = lane["steps"], rate, *point, loss, *gradient
-        return self._record[: last + 1]
+        self._record[:, last] = 0.0
+        self._record[: 3 + 2 * d, last] = lane["steps"], rate, *point, loss, *gradient
+        return self._record[:, : last + 1]
 
     def advance(self, until: int) -> bool:
         """Go on to step `until`, and say whether there is nothing left to do."""

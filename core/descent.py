@@ -65,11 +65,11 @@ def descend(
 
     record, d = block.record(), setup.d
     return Run(
-        path=record[:, 2 : 2 + d].copy(),
-        loss=record[:, 2 + d].copy(),
-        gradients=record[:, 3 + d : 3 + 2 * d].copy(),
-        rates=record[:, 1].copy(),
-        step_numbers=record[:, 0].astype(int),
+        path=np.column_stack(list(record[2 : 2 + d])),
+        loss=record[2 + d],
+        gradients=np.column_stack(list(record[3 + d : 3 + 2 * d])),
+        rates=record[1],
+        step_numbers=record[0].astype(int),
         verdict=VERDICTS[int(block["verdict"][0])],
         finding=explain(block, budget.cut_short),
         evaluations=int(block["steps"][0] + block["evaluations"][0]),
@@ -82,5 +82,5 @@ def descend(
             "lr": lr,
             "schedule": schedule,
         },
-        inner=record[:, 3 + 2 * d :].reshape(len(record), -1, d),
+        inner=record[3 + 2 * d :].reshape(-1, d, record.shape[1]).transpose(2, 0, 1),
     )

@@ -194,12 +194,12 @@ def advance(
 ) -> int:
     """Go on to step `until`, and say how many runs are still going. A later call resumes.
 
-    `noise` has a row for each step of this call. Lane 0 is written to `record`, if that has rows.
+    `noise` has a row for each step of this call. Lane 0 is written to `record`, if that has room.
     """
     records, table, clock, r, theta, g, state, rates, plateaus, record = arrays
     lanes, code, d, width = records[0], programs[0], plan.d, r.shape[1]
     n, t, first = clock[GOING_COUNT], clock[STEP], max(clock[STEP], 0)
-    guided, recorded_slots = is_guided(plan.optimizer), (record.shape[1] - 3) // d - 3
+    guided, recorded_slots = is_guided(plan.optimizer), (len(record) - 3) // d - 3
 
     while n > 0 and t < until:
         if t >= 0:
@@ -219,19 +219,19 @@ def advance(
                 for i in range(n):
                     g[np.uintp(j * width + i)] = plan.sign * (r[d + 1 + j, i] + jolt)
 
-            # A row of the record: step, rate, θ, loss, gradient, gradient with noise, state.
+            # A column of the record: step, rate, θ, loss, gradient, gradient with noise, state.
             kept = clock[KEPT] - 1
-            row = kept if kept >= 0 and record[kept, 0] == t else -1
-            if row >= 0:
-                record[row, 1] = lanes.rate[0]
+            column = kept if kept >= 0 and record[0, kept] == t else -1
+            if column >= 0:
+                record[1, column] = lanes.rate[0]
                 for j in range(d):
-                    record[row, 2 * d + 3 + j] = g[j]
+                    record[2 * d + 3 + j, column] = g[j]
             if guided:
                 _guide(plan, lanes, n, programs, r, g, state, knobs)
-            if row >= 0:
+            if column >= 0:
                 for slot in range(recorded_slots):
                     for j in range(d):
-                        record[row, 3 * d + 3 + slot * d + j] = state[slot, j]
+                        record[3 * d + 3 + slot * d + j, column] = state[slot, j]
             apply_rule(plan.optimizer, (d - 1) * width + n, theta, g, rates, t + 1, state, knobs)
 
         t += 1
@@ -256,10 +256,10 @@ def advance(
                 if stuck and plan.default_stop:
                     lanes.ending[i], ended = STOP_RULE, 1
 
-        if t == clock[DUE] and len(record) > 0 and lanes.ending[0] == GOING:
-            record[clock[KEPT], 0] = t
+        if t == clock[DUE] and record.size > 0 and lanes.ending[0] == GOING:
+            record[0, clock[KEPT]] = t
             for j in range(2 * d + 1):
-                record[clock[KEPT], 2 + j] = r[j, 0]
+                record[2 + j, clock[KEPT]] = r[j, 0]
             clock[KEPT], clock[DUE] = clock[KEPT] + 1, next_kept(t)
 
         for i in range(n - 1 if ended else -1, -1, -1):
