@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 from xml.parsers import expat
 
-import olefile  # type: ignore[import-untyped]
+import olefile
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from ..errors import InputError
