@@ -16,6 +16,9 @@ from .texts import t
 def reveal(panel: Panel, land: Terrain, track: Track, run: Run, solid: bool) -> list[Spec]:
     """Draw the step on show on `panel`, and return one readout for each coordinate."""
     parts = anatomy(run)
+    for layer in panel.layers:
+        if layer.get("track", track) is not track:
+            layer.update(alpha=0.18, label="")
     carries = bool(parts.momentum_part.any())
     if land.is_curve:
         beats = layers.beats(

@@ -15,7 +15,7 @@ def path(
     """A line that grows step by step. With `x` None it runs along the clock.
 
     Styles: `dots` (one a step), `label` (at its end), `hops` (number the first so many),
-    `value` (the name under which x is given at the edge, once out of view), `colour`, `dashed`.
+    `value` (the name under which x is given at the edge, once out of view), `colour`, `alpha`.
     """
     axes = {"x": x, "y": y, "z": z}
     kept = {name: axis[track.kept] for name, axis in axes.items() if axis is not None}

@@ -171,12 +171,13 @@ def terrain(text: str, view: View, start: Sequence[float], maximize: bool = Fals
 
 @cache
 def thumbnail(surface: str) -> str:
-    """A built-in surface as a small picture: one hue, denser downhill, so it suits both themes."""
+    """A built-in surface as a small picture: a shade that deepens downhill, for either theme."""
     entry = SURFACES[surface]
-    values = grid(parse(entry.text()), entry.view, 64).values[::-1]
+    values = grid(parse(entry.text()), entry.view, 84).values[::-1]
     depth = 1 - np.floor(figures.bands(values, 7).clip(0, 6.5)) / 6
     picture = Image.fromarray((depth * 6).round().astype(np.uint8)).convert("P")
-    picture.putpalette([c for level in range(7) for c in (58, 116, 184, 14 + 30 * level)], "RGBA")
+    picture = picture.resize((84, 56), Image.Resampling.NEAREST)
+    picture.putpalette([c for level in range(7) for c in (4, 26, 64, 24 * level)], "RGBA")
     file = io.BytesIO()
     picture.save(file, "PNG", optimize=True)
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode("ascii")

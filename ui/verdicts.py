@@ -7,7 +7,7 @@ from core.findings import Finding
 from core.runs import Run
 
 from .scene import Spec
-from .texts import t
+from .texts import spoken, t
 
 # Turns a remedy's changes (arguments of `core`) into what its button sends; None if the page
 # has no setting for one of them.
@@ -19,7 +19,15 @@ def badge(verdict: str) -> Spec:
 
 
 def words(finding: Finding) -> str:
-    return t(f"finding.{finding.kind}", **finding.figures)
+    return _bare(t(f"finding.{finding.kind}", **finding.figures), finding.figures)
+
+
+def _bare(text: str, figures: Mapping[str, Any]) -> str:
+    """A point with one coordinate needs no brackets."""
+    for figure in figures.values():
+        if isinstance(figure, list | tuple) and len(figure) == 1:
+            text = text.replace(f"({spoken(figure)})", spoken(figure))
+    return text
 
 
 def remedies(finding: Finding, translate: Translate) -> list[Spec]:

@@ -3,7 +3,7 @@
 import { ease, mix } from "./numbers.js";
 
 const TANGENT_PIXELS = 60;
-const SHORTEST_ARROW = 70;
+const SHORTEST_ARROW = 90;
 const LONGEST_ARROW = 240;
 
 /** On a curve: the tangent, the move along the θ axis, and the line that joins it to the curve. */
@@ -46,11 +46,11 @@ export function arrows({ x, y, parts, sum, scaled }, track, { from, phase }, { t
   const longest = Math.max(...[...parts, sum].map(pixels));
   if (!(longest > 1e-9)) return [];
   const zoom = longest < SHORTEST_ARROW ? roundUp(SHORTEST_ARROW / longest, LONGEST_ARROW / longest) : 1;
-  const arrow = (at, { dx, dy, colour, label }, share) => {
+  const arrow = (at, { dx, dy, colour, label }, share, style = {}) => {
     const to = [at[0] + dx[from] * zoom * share, at[1] + dy[from] * zoom * share];
     const middle = [mix(at[0], to[0], 0.5), mix(at[1], to[1], 0.5)];
     const text = { kind: "label", at: middle, colour, text: label };
-    return share > 0 && (dx[from] || dy[from]) ? [{ kind: "arrow", at, to, colour }, text] : [];
+    return share > 0 && (dx[from] || dy[from]) ? [{ kind: "arrow", at, to, colour, ...style }, text] : [];
   };
   const marks = [];
   let tail = origin;
@@ -61,7 +61,8 @@ export function arrows({ x, y, parts, sum, scaled }, track, { from, phase }, { t
   });
   const note = { kind: "label", at: origin, colour: "muted", below: true };
   if (zoom > 1) marks.push({ ...note, text: scaled.replace("{zoom}", zoom.toLocaleString("en")) });
-  return [...arrow(origin, sum, ease(phase, 0.6, 1)), ...marks];
+  const broad = parts.length ? { size: 7, alpha: 0.45 } : {}; // so that its parts show on top of it
+  return [...arrow(origin, sum, ease(phase, 0.6, 1), broad), ...marks];
 }
 
 /** The first of 1, 2, 5, 10, 20, … that is at least `least`, unless that is past `most`. */

@@ -17,7 +17,7 @@ export function marksOf(layer, track, cursor, projection) {
 }
 
 function path(layer, track, { from, to, moved, done }) {
-  const { y, z, dots } = layer;
+  const { y, z, dots, alpha } = layer;
   const x = layer.x ?? track.times;
   const colour = layer.colour ?? track.colour;
   const at = (z ? [x, y, z] : [x, y]).map((axis) => mix(axis[from], axis[to], moved));
@@ -25,8 +25,8 @@ function path(layer, track, { from, to, moved, done }) {
   const dashed = track.dashed || layer.dashed;
   const beyond = layer.value && `${layer.value} = ${format(x[count - 1], 4)}`;
   const marks = [
-    { kind: "line", x, y, z, count, at, colour, dashed, size: 1.8, dots: dots ? 2.6 : 0, track },
-    { kind: "head", at, x, y, z, count, colour, size: dots ? 6 : 3.5, text: beyond },
+    { kind: "line", x, y, z, count, at, colour, dashed, size: 1.8, dots: dots ? 2.6 : 0, alpha, track },
+    { kind: "head", at, colour, alpha, size: dots ? 6 : 3.5, text: beyond },
   ];
   if (layer.label && done) marks.push({ kind: "label", at, colour, text: layer.label });
   for (let i = 1; i < Math.min(count, layer.hops + 1); i++) {

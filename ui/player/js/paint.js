@@ -148,12 +148,12 @@ function label(brush, mark) {
 function write({ pen, box, scale, paper, taken }, [x, y], { text, below }) {
   const [w, h, gap] = [pen.measureText(text).width, 15 * scale, 9 * scale];
   const places = [0, 1, 2].flatMap((row) => {
-    const [up, down] = [y - gap / 2 - h * (row + 1), y + gap / 2 + h * row];
+    const [up, down] = [y - gap / 2 - h - (h + 1) * row, y + gap / 2 + (h + 1) * row];
     const sides = [[x + gap, up], [x - gap - w, up], [x + gap, down], [x - gap - w, down]];
-    return below ? [[x - w / 2, down + gap / 2], ...sides] : sides;
+    return below ? [[x - w / 2, down + gap / 3], ...sides] : sides;
   });
   const fits = ([l, t]) =>
-    l >= box.left && l + w <= box.right && t >= box.top && t + h <= box.bottom &&
+    l >= box.left && l + w <= box.right && t >= box.top && t + h <= box.bottom + h / 3 &&
     taken.every(([a, b, c, d]) => l > a + c + 2 || l + w < a - 2 || t >= b + d || t + h <= b);
   const place = places.find(fits);
   if (!place) return;
@@ -171,8 +171,8 @@ function arrow({ pen, box, toPixel, scale }, mark) {
   if (!piece) return;
   const [[ax, ay], [bx, by]] = piece;
   const angle = Math.atan2(by - ay, bx - ax);
-  const size = Math.min(11 * scale, Math.hypot(bx - ax, by - ay));
-  pen.lineWidth = 2.6 * scale;
+  const size = Math.min((7 + 1.8 * (mark.size ?? 2.6)) * scale, Math.hypot(bx - ax, by - ay));
+  pen.lineWidth = (mark.size ?? 2.6) * scale;
   pen.beginPath();
   pen.moveTo(ax, ay);
   pen.lineTo(bx - 0.8 * size * Math.cos(angle), by - 0.8 * size * Math.sin(angle));

@@ -113,7 +113,7 @@ export class Panel {
     if (this.resting || !projection) return;
     const marks = this.marks(projection).filter((mark) => mark.track);
     if (!marks.length) return;
-    this.plot.rest(tracesOf(marks, this.player.theme, this.player.scene.clock));
+    this.plot.rest(tracesOf(marks, this.player.theme, this.player.scene.clock, projection));
     this.resting = true;
     this.draw();
   }

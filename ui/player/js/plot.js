@@ -3,6 +3,18 @@
 import { element } from "./dom.js";
 import { cameraOf } from "./projection.js";
 
+const LOW_PIXELS = 160;
+
+/** On a low plot, the title of the x axis shares a line with its numbers. */
+function squeeze(layout) {
+  const text = layout.xaxis.title.text;
+  if (text.length > 2) return;
+  const place = { xref: "paper", yref: "paper", x: 1, y: 0, xanchor: "left", showarrow: false };
+  layout.annotations = [...(layout.annotations ?? []), { text, ...place }];
+  layout.xaxis.title.text = "";
+  Object.assign(layout.margin, { b: 20, r: 16, t: 4 });
+}
+
 export class Plot {
   node = element("div.dl-plot");
   /** The traces of the runs, while they are at rest. */
@@ -30,6 +42,7 @@ export class Plot {
     const size = 12 * this.theme.scale;
     layout.font = { family: this.theme.font, size, color: this.theme.colour("muted") };
     for (const side in layout.margin) layout.margin[side] *= this.theme.scale;
+    if (height < LOW_PIXELS && layout.xaxis) squeeze(layout);
     Object.assign(this, { key, figure, data, layout: { ...layout, width, height } });
     this.draw();
   }

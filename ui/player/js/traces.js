@@ -3,24 +3,38 @@
 import { format } from "./numbers.js";
 
 // Each marker is an SVG node; past this many, the dots have merged into the line anyway.
-const MOST_MARKERS = 500;
+const MOST_MARKERS = 800;
+const APART_PIXELS = 1;
 
 const escape = (text) => text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+
+/** The points of a mark, less those that lie on the one before: a run's last steps all do. */
+function distinct({ x, y, z, count = x.length }, { toPixel }) {
+  const kept = [];
+  let last = [NaN, NaN];
+  for (let i = 0; i < count; i++) {
+    const at = toPixel(x[i], y[i], z?.[i]);
+    if (i < count - 1 && Math.hypot(at[0] - last[0], at[1] - last[1]) < APART_PIXELS) continue;
+    kept.push(i);
+    last = at;
+  }
+  return kept;
+}
 
 /**
  * @param {import("./types.js").Mark[]} marks  Those with a `track`.
  * @param {import("./theme.js").Theme} theme
  */
-export function tracesOf(marks, theme, stepName) {
+export function tracesOf(marks, theme, stepName, projection) {
   return marks.map((mark, n) => {
-    const count = mark.count ?? mark.x.length;
-    const [x, y, z] = [mark.x, mark.y, mark.z].map((axis) => axis?.slice(0, count));
+    const kept = distinct(mark, projection);
+    const [x, y, z] = [mark.x, mark.y, mark.z].map((axis) => axis && kept.map((i) => axis[i]));
     const color = theme.colour(mark.colour);
     const radius = (mark.kind === "dots" ? mark.size : mark.dots) * theme.scale;
     const joined = mark.kind === "line";
-    const dotted = radius > 0 && (!joined || count <= MOST_MARKERS);
+    const dotted = radius > 0 && (!joined || kept.length <= MOST_MARKERS);
     const place = (i) => `${format(x[i])}, ${format(y[i])}`;
-    const step = (i) => (mark.count ? `${stepName} ${format(mark.track.times[i])}<br>` : "");
+    const step = (i) => (mark.count ? `${stepName} ${format(mark.track.times[kept[i]], 10)}<br>` : "");
     return {
       type: z ? "scatter3d" : "scatter",
       uid: `rest${n}`, // the style sheet hides these while the canvas draws
