@@ -1,0 +1,174 @@
+"""A fit in pictures: its track, its path over the loss, and the model among its points.
+
+Nothing here is cached for all visitors, so an upload is safe in it. A `LossMap` or a `Scatter`
+keeps its own figures: hold on to it (`State.remember`) for as long as its problem stands.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from core.fitting import Fit, Problem, geometry, views
+from core.guides import RateGuide, rate_guide
+
+from . import charts, figures, layers
+from .scene import Figure, Panel, Track
+from .texts import t
+
+View = tuple[tuple[float, float], tuple[float, float]]
+
+CLOCKS: dict[str, Callable[[Fit], np.ndarray]] = {
+    "updates": lambda fit: fit.run.step_numbers,
+    "rows": lambda fit: fit.rows_seen,
+    "epochs": lambda fit: fit.epochs,
+}
+# With equal scales a map is drawn this many times past its view, to fill a panel of any shape.
+_COVER = (2.3, 1.4)
+
+
+def track(
+    fit: Fit, label: str, colour: str, dashed: int = 0, among: int = 1, clock: str = "updates"
+) -> Track:
+    """The track of a fit, on one of `CLOCKS`."""
+    return Track(label, colour, fit.lr, CLOCKS[clock](fit), dashed, among, fit)
+
+
+def guide(problem: Problem) -> RateGuide | None:
+    """For the rate slider of plain, full-batch descent."""
+    return rate_guide(np.array([problem.flattest, problem.steepest]), not problem.logistic)
+
+
+def loss_chart(tracks: Sequence[Track], clock: str = "", place: str = "side") -> Panel:
+    """The loss above the minimum, for fits that share that minimum."""
+    losses = [each.subject.run.loss for each in tracks]
+    best = tracks[0].subject.min_loss if tracks else None
+    return charts.loss_panel(tracks, losses, best, clock, place=place)
+
+
+class LossMap:
+    """The loss of a problem over a window of a plane, as a map or in 3-D."""
+
+    def __init__(
+        self, problem: Problem, plane: geometry.Plane, view: View, equal: bool = True
+    ) -> None:
+        self.problem, self.plane, self.view, self.equal = problem, plane, view, equal
+        self._figures: dict[tuple[object, ...], tuple[Figure, figures.Lift | None]] = {}
+
+    @classmethod
+    def around(cls, fits: Sequence[Fit], plane: geometry.Plane | None = None) -> "LossMap":
+        """On a square around the minimum that holds the starts of `fits`."""
+        corners = geometry.surface(fits, plane, size=2)
+        (left, right), (bottom, top) = corners.x.tolist(), corners.y.tolist()
+        return cls(fits[0].problem, corners.plane, ((left, right), (bottom, top)))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the two axes, and of the height."""
+        if self.plane.weights is None:
+            return t("fits.first_direction"), t("fits.second_direction"), t("picture.loss")
+        terms = self.problem.names
+        axes = (
+            t("fits.weight", name=terms[j - 1]) if j else t("fits.intercept")
+            for j in self.plane.weights
+        )
+        return *axes, t("picture.loss")
+
+    def start_at(self, point: Sequence[float]) -> tuple[float, ...]:
+        """The `start` of a fit, in original units, for a point that was picked on the map."""
+        return tuple(self.problem.original(self.plane.theta(point)).tolist())
+
+    def panel(self, tracks: Sequence[Track], solid: bool = False, start: str = "") -> Panel:
+        """The paths of `tracks`. A click, or the ring, sends its "u,v" to `start`, if named."""
+        figure, height = self._figure(solid)
+        across, up, _ = self.names
+        panel = Panel("map", figure, [], t("fits.map", across=across, up=up))
+
+        def lift(thetas: np.ndarray) -> np.ndarray:
+            points = self.plane.project(thetas)
+            if height is None:
+                return points.T
+            with np.errstate(over="ignore", invalid="ignore"):
+                loss = geometry.heights(self.problem, self.plane, points)
+                return np.vstack([points.T, height(loss)])
+
+        if self.problem.exact is not None:
+            lowest = lift(self.problem.exact[None])[:, 0].tolist()
+            panel.layers.append(layers.target(lowest, t("picture.minimum")))
+        for each in tracks:
+            label = each.label if len(tracks) > 1 else ""
+            panel.layers.append(layers.path(each, *lift(each.subject.run.path), label=label))
+        if tracks and start:
+            origin = lift(tracks[0].subject.run.path[:1])[:, 0].tolist()
+            panel.pick = layers.pick(start)
+            panel.handles = [layers.handle(start, origin, t("picture.start"))]
+        return panel
+
+    def _figure(self, solid: bool) -> tuple[Figure, figures.Lift | None]:
+        names = self.names
+        if (solid, names) not in self._figures:
+            cover = _COVER if self.equal and not solid else (1, 1)
+            x, y = (
+                np.mean(span) + np.linspace(-0.5, 0.5, 71 if solid else 101) * np.ptp(span) * times
+                for span, times in zip(self.view, cover, strict=True)
+            )
+            loss = geometry.surface_on(self.problem, self.plane, x, y).loss
+            self._figures[solid, names] = (
+                figures.surface(x, y, loss, names, self.equal)
+                if solid
+                else (figures.contour(x, y, loss, names, self.view, self.equal), None)
+            )
+        return self._figures[solid, names]
+
+
+class Scatter:
+    """The target against one numeric feature, by default the first, with the model moving on it."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        feature: Hashable | None = None,
+        view: View | None = None,
+        limit: int = 500,
+    ) -> None:
+        self.problem = problem
+        straight = problem.settings["degree"] == 1 and not problem.logistic
+        self.points = views.points(problem, limit)  # a sample, if `total` is more than it holds
+        ends, _ = views.line(problem, feature, size=2)
+        self.feature = views.numeric_features(problem)[0] if feature is None else feature
+        self.x, self.y = self.points.values[self.feature], self.points.actual
+        self.view = view or ((ends[0], ends[1]), figures.padded(self.y, 0.1))
+        left, right = self.view[0]
+        along = np.linspace(left, right, 2 if straight else 100)
+        self._curve = views.line(problem, self.feature, along)
+
+    @cached_property
+    def figure(self) -> Figure:
+        """Training rows are dots, and test rows are rings."""
+        test = self.points.test
+        traces = [figures.points(self.x[~test], self.y[~test])]
+        if test.any():
+            traces.append(figures.points(self.x[test], self.y[test], symbol="circle-open"))
+        across = figures.axis(str(self.feature), self.view[0])
+        return figures.flat(traces, across, figures.axis(self._target, self.view[1]))
+
+    @property
+    def _target(self) -> str:
+        return str(self.problem.settings["target"])
+
+    def panel(self, tracks: Sequence[Track], residuals: str = "gaps") -> Panel:
+        """A line or curve for each track. The first has its residuals: "gaps", "squares" or "".
+
+        Those are left out if the model has other features, since they would not end on the curve.
+        """
+        description = t("fits.scatter", target=self._target, feature=str(self.feature))
+        panel = Panel("scatter", self.figure, [], description)
+        logistic = self.problem.logistic
+        alone = all(term.column.label == self.feature for term in self.problem.design.terms)
+        for each in tracks[:1] if residuals and alone else ():
+            at_points = (self.x, self.points.basis, each.subject.run.path, residuals)
+            panel.layers.append(layers.model(each, *at_points, actual=self.y, logistic=logistic))
+        for each in tracks:
+            path = each.subject.run.path
+            panel.layers.append(layers.model(each, *self._curve, path, "line", logistic=logistic))
+        return panel

@@ -1,0 +1,122 @@
+"""The settings that every page about a fit has, and how a remedy becomes a change of them."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+from core.fitting import Fit
+from core.fitting.previews import settings_after
+from core.optimizers import OPTIMIZERS
+
+from . import controls, descents, schedules, verdicts
+from .scene import Spec
+from .settings import ANY_NUMBER, SEED, Choice, Number, Setting, read_knobs, write_knobs
+from .state import Command, State
+from .texts import t
+
+Values = Mapping[str, Any]
+
+EPOCHS = Number(0, 10**9, whole=True)
+
+
+class KnobsKind:
+    """In a link: `gamma:0.8`. `core` checks that the optimizer has these knobs."""
+
+    def read(self, text: str) -> dict[str, float]:
+        return read_knobs(text.split(":")) if text else {}
+
+    def write(self, knobs: Mapping[str, float]) -> str:
+        return ":".join(write_knobs(knobs))
+
+
+def settings(
+    optimizers: Collection[str] = tuple(OPTIMIZERS), follows: tuple[str, ...] = (), **opening: Any
+) -> dict[str, Setting]:
+    """`opening` has the defaults of `epochs`, `stop` and `tol`, which `follows` brings back."""
+    return {
+        "optimizer": Setting(Choice(optimizers), "gd"),
+        "knobs": Setting(KnobsKind(), {}, ("optimizer",), linked=lambda s: bool(s["knobs"])),
+        "schedule": Setting(schedules.SETTING.kind, schedules.SETTING.default, follows),
+        "epochs": Setting(EPOCHS, opening.get("epochs", 1000), follows),
+        "stop": Setting(descents.STOP, opening.get("stop", "auto"), follows),
+        "tol": Setting(
+            descents.TOLERANCE,
+            opening.get("tol", 1e-8),
+            follows,
+            linked=lambda s: s["stop"] in ("loss", "gradient"),
+        ),
+        "seed": Setting(SEED, 0),
+    }
+
+
+def _turn(state: State, knob: str, text: str) -> Values:
+    knobs = {**state["knobs"], knob: ANY_NUMBER.read(text)}
+    OPTIMIZERS[state["optimizer"]].settle(knobs)
+    return {"knobs": knobs}
+
+
+COMMANDS: dict[str, Command] = {"knob": _turn, **schedules.COMMANDS}
+
+
+def arguments(values: Values) -> dict[str, Any]:
+    """For `fitting.train`: all but the rate, the batch size and the start."""
+    same = {name: values[name] for name in ("optimizer", "knobs", "schedule", "epochs", "seed")}
+    return same | {"stop": descents._STOPS[values["stop"]](values["tol"])}
+
+
+def translator(
+    state: State, fit: Fit, fixed: Collection[str] = (), **names: str
+) -> Callable[[Values], Mapping[str, str] | None]:
+    """Turns a remedy for `fit` into settings, for `verdicts.explain` and `verdicts.remedies`.
+
+    An argument of `core.fit` goes to the setting of the same name, or to the one in `names`. A
+    remedy gets no button if it changes one that is `fixed`, or for which the page has no setting.
+    """
+
+    def translate(changes: Values) -> Mapping[str, str] | None:
+        if any(name in fixed or names.get(name, name) not in state.table for name in changes):
+            return None
+        # All of them, changed or not: a remedy holds only if none follows it back to a default.
+        after = settings_after(fit, changes)
+        after["stop"] = "auto" if "stop" in changes else state["stop"]
+        values = {names.get(name, name): value for name, value in after.items()}
+        return state.spell(**{name: values[name] for name in values if name in state.table})
+
+    return translate
+
+
+def story(state: State, fit: Fit, fixed: Collection[str] = (), **names: str) -> Spec:
+    """What happened to `fit`, why, and the buttons that mend it. See `translator`."""
+    return verdicts.explain(fit.run, translator(state, fit, fixed, **names))
+
+
+def groups(
+    state: State, optimizers: Collection[str] = tuple(OPTIMIZERS)
+) -> list[tuple[str, list[Spec]]]:
+    """For `controls.fold`: the optimizer with its knobs, the schedule, and when to stop."""
+    names = {name: t(f"optimizer.{name}.name") for name in optimizers}
+    knobs = OPTIMIZERS[state["optimizer"]].settle(state["knobs"])
+    rule = [
+        controls.select("optimizer", t("fits.optimizer"), state["optimizer"], names),
+        *(
+            controls.entry(f"knob:{name}", t(f"knob.{name}"), ANY_NUMBER.write(value))
+            for name, value in knobs.items()
+        ),
+    ]
+    stops = {name: t(f"control.stop_{name}") for name in descents.STOP.options}
+    ending = [
+        controls.field(state, "epochs", t("fits.epochs")),
+        controls.select("stop", t("control.stop"), state["stop"], stops),
+    ]
+    if state["stop"] in ("loss", "gradient"):
+        ending.append(controls.field(state, "tol", t("control.tolerance")))
+    return [
+        (t("fits.rule"), rule),
+        (t("fits.pace"), schedules.editor(state)),
+        (t("control.group.ending"), ending),
+    ]
+
+
+def dimension_switch(state: State) -> Spec:
+    """For the setting `solid`: the loss as a map, or in 3-D."""
+    options = {False: t("control.contour"), True: t("control.solid")}
+    return controls.choice(state, "solid", options, description=t("control.picture"))
