@@ -1,0 +1,64 @@
+"""Get every kernel ready before a visitor needs it: `python -m core.warmup`.
+
+The first time, that compiles them and keeps them on disk. After that it only loads them.
+"""
+
+import threading
+import time
+
+
+def _descents() -> None:
+    from .descent import descend
+    from .landscape import find_minima
+
+    descend("x^2", [1.0], lr=1.1)
+    find_minima("x^2", ((-1.0, 1.0),))
+
+
+def _tables() -> None:
+    from .tables import read_table
+
+    read_table(b"a,b\n$1,x\n2,y\n", "warm.csv")
+
+
+def _fits() -> None:
+    from .datasets import DATASETS
+
+    DATASETS["pizza"].fit(batch_size=2, epochs=2, lr=1e-3)
+
+
+# In the order in which visitors meet them.
+PARTS = {"descents": _descents, "fits": _fits, "tables": _tables}
+
+
+def warm_up() -> None:
+    """Run each part of `core` once, on a tiny problem."""
+    for part in PARTS.values():
+        part()
+
+
+_thread = threading.Thread(target=warm_up, name="warm-up", daemon=True)
+_once = threading.Lock()
+
+
+def start(wait: float = 0.0) -> None:
+    """Warm up in the background, once in a process, and `wait` at most so many seconds for it."""
+    with _once:
+        if _thread.ident is None:
+            _thread.start()
+    _thread.join(wait)
+
+
+def is_running() -> bool:
+    return _thread.is_alive()
+
+
+def main() -> None:
+    for name, part in PARTS.items():
+        began = time.monotonic()
+        part()
+        print(f"{name}: ready in {time.monotonic() - began:.1f} s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""Start Descent Lab: `descent-lab [OPTIONS]`, or `python launcher.py [OPTIONS]` in a checkout.
+
+It listens on localhost. The options are those of `streamlit run`, for instance
+
+  --server.port=8600
+  --server.address=0.0.0.0     let other machines in
+  --server.headless=true       open no browser
+  --server.baseUrlPath=lab     serve under /lab
+"""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+
+# Enough to load compiled kernels, so that a server that answers is ready. Compiling them takes
+# longer, and goes on behind a page that says so.
+_WARM_UP_SECONDS = 3.0
+
+
+def main() -> None:
+    options = sys.argv[1:]
+    if {"-h", "--help"} & set(options):
+        print(__doc__)
+        return
+    os.chdir(HERE)  # or Streamlit would mix in the settings of the folder we were started from
+    sys.path.insert(0, str(HERE))  # the pages import `core` and `ui` by these names
+    _set_defaults()
+    _stay_private()
+    _warm_up()
+
+    from streamlit.web import cli
+
+    cli.main(["run", str(HERE / "app.py"), *options], prog_name="descent-lab")
+
+
+def _set_defaults() -> None:
+    """What .streamlit/config.toml cannot say. An option on the command line still wins."""
+    from core.errors import InputError
+    from core.limits import upload_limits
+
+    # Not in the file, because Community Cloud reads that too and must listen to its proxy.
+    os.environ.setdefault("STREAMLIT_SERVER_ADDRESS", "localhost")
+    try:
+        os.environ.setdefault("STREAMLIT_SERVER_MAX_UPLOAD_SIZE", str(upload_limits().megabytes))
+    except InputError as error:
+        sys.exit(str(error))
+
+
+def _stay_private() -> None:
+    """Streamlit asks an outside service for this machine's public address, to print it and when
+    a foreign page connects. It has no setting to turn that off."""
+    from streamlit import net_util
+
+    vars(net_util)["get_external_ip"] = lambda: None
+
+
+def _warm_up() -> None:
+    from core import warmup
+
+    # Before any thread starts: two threads that import one package can trip over each other.
+    for module in pkgutil.walk_packages([str(HERE / "ui")], "ui."):
+        import_module(module.name)
+    warmup.start(wait=_WARM_UP_SECONDS)
+
+
+if __name__ == "__main__":
+    main()
