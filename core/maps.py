@@ -4,6 +4,7 @@ Each cell is one run, and `descend(**map.settings(row, column))` repeats it exac
 arguments, those in `OPTIONS`, go to every run.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from .errors import InputError
 from .formula import Formula, parse
 from .formula.evaluator import Floats
 from .knobs import Knob
-from .landscape import View, check_view, find_minima, grid, stable_rate, suggest_view
+from .landscape import View, check_point, check_view, find_minima, grid, stable_rate, suggest_view
 from .minima import Minima
 from .optimizers import LR, OPTIMIZERS, find_optimizer
 from .runs import NEAR, VERDICTS
@@ -30,6 +31,8 @@ NOT_RUN = -1  # in `codes`: the time ran out first
 NO_MINIMUM, OTHER_MINIMUM = -1, -2  # in `reached`
 MOST_MOMENTUM = 0.99
 OPTIONS = ("stop", "schedule", "maximize", "noise", "seed")
+
+Cell = tuple[int, int]  # row, column
 
 _CONVERGED, _STEP_LIMIT = VERDICTS.index("converged"), VERDICTS.index("step_limit")
 
@@ -54,6 +57,13 @@ class RateMap(Map):
     def settings(self, row: int, column: int) -> dict[str, Any]:
         return {**self.shared, **self.entrants[row].settings, "lr": float(self.rates[column])}
 
+    def nearest(self, settings: Mapping[str, Any]) -> Cell:
+        """The cell whose run is most like one with these settings."""
+        return self._row(settings), _closest(np.log(self.rates), np.log(settings["lr"]))
+
+    def _row(self, settings: Mapping[str, Any]) -> int:
+        return [entrant.optimizer for entrant in self.entrants].index(settings["optimizer"])
+
 
 @dataclass(frozen=True, eq=False)
 class StabilityMap(RateMap):
@@ -61,6 +71,10 @@ class StabilityMap(RateMap):
 
     knob: str
     momenta: Floats
+
+    def _row(self, settings: Mapping[str, Any]) -> int:
+        knobs = find_optimizer(self.entrants[0].optimizer).settle(settings.get("knobs"))
+        return _closest(self.momenta, knobs[self.knob])
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +88,25 @@ class BasinMap(Map):
     def settings(self, row: int, column: int) -> dict[str, Any]:
         start = [float(axis[at]) for axis, at in zip(self.axes, (column, row), strict=False)]
         return {**self.shared, "start": start}
+
+    def nearest(self, settings: Mapping[str, Any]) -> Cell:
+        """The cell whose start is closest to that of these settings."""
+        start = check_point(parse(self.shared["formula"]), settings["start"])
+        column, *row = map(_closest, self.axes, start)
+        return (row[0] if row else 0), column
+
+
+def _closest(values: Floats, value: float) -> int:
+    return int(abs(values - np.clip(value, values[0], values[-1])).argmin())
+
+
+def momentum_knob(optimizer: str) -> str:
+    """The knob that a stability map varies."""
+    entry = find_optimizer(optimizer)
+    if entry.carries is None:
+        known = ", ".join(name for name, other in OPTIMIZERS.items() if other.carries)
+        raise InputError("maps.no_momentum", name=optimizer, known=known)
+    return next(iter(entry.knobs))  # a rule with momentum lists it first
 
 
 def rate_map(
@@ -90,7 +123,10 @@ def rate_map(
 ) -> RateMap:
     """How each entrant fares at n rates, `between` two or over all that could be of use."""
     scene = _Scene(formula, start, view, max_steps, options)
-    return scene.survey(check_entrants(entrants), _rates(between, scene.rate_range, n), progress)
+    low, high = scene.rate_range
+    if limit := scene.plain_limit(scene.minima.points[:1]):
+        low = min(low, 10.0 ** math.floor(math.log10(limit) - 3))  # momentum works far below it
+    return scene.survey(check_entrants(entrants), _rates(between, (low, high), n), progress)
 
 
 def stability_map(
@@ -108,18 +144,17 @@ def stability_map(
 ) -> StabilityMap:
     """How one optimizer fares at n rates and n momenta from 0 to 0.99."""
     scene, entry = _Scene(formula, start, view, max_steps, options), find_optimizer(optimizer)
-    if entry.carries is None:
-        known = ", ".join(name for name, other in OPTIMIZERS.items() if other.carries)
-        raise InputError("maps.no_momentum", name=optimizer, known=known)
-    knob = next(iter(entry.knobs))  # a rule with momentum lists it first
+    knob = momentum_knob(optimizer)
     momenta = np.linspace(0, MOST_MOMENTUM, int(SIDE.check("n", n))).round(4)
     rows = tuple(Entrant(optimizer, entry.settle(knobs) | {knob: m}) for m in momenta.tolist())
     usual = scene.rate_range
-    limit = scene.limit(rows[0], scene.minima.points[:1])
-    if limit is not None:
+    if limit := scene.plain_limit(scene.minima.points[:1]):
         usual = limit / 300, limit * 5
     surveyed = scene.survey(rows, _rates(between, usual, n), progress)
-    return StabilityMap(**vars(surveyed), knob=knob, momenta=momenta)
+    # One edge for the whole map: row by row, it would jump between the minima that each reaches.
+    minima = scene.destinations(set().union(*scene.reached))
+    edge = {"limits": tuple(scene.limit(row, minima) for row in rows)}
+    return StabilityMap(**vars(surveyed) | edge, knob=knob, momenta=momenta)
 
 
 def basin_map(
@@ -135,8 +170,8 @@ def basin_map(
 ) -> BasinMap:
     """Which minimum a run reaches, and in how many steps, from each of n × n starts."""
     formula = parse(formula)
-    starts = grid(formula, view, int(SIDE.check("n", n)))
-    points = starts.points.reshape(-1, len(starts.axes))
+    axes = tuple(map(_rounded, grid(formula, view, int(SIDE.check("n", n))).axes))
+    points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, len(axes))
     lr = find_optimizer(optimizer).lr if lr is None else LR.check("lr", lr)
     shared: dict[str, Any] = {"optimizer": optimizer, "max_steps": max_steps}
     shared |= _checked(options, (*OPTIONS, "knobs"))
@@ -146,22 +181,29 @@ def basin_map(
     minima = find_minima(formula, view, maximize)
     reached = np.full(len(points), NO_MINIMUM)
     ended = runs.codes == _CONVERGED
-    fall = abs(starts.values.ravel() - runs.loss)[ended]
+    fall = abs(formula.values(points[ended]) - runs.loss[ended])
     reached[ended] = _match(formula, runs.final[ended], NEAR * fall, minima, maximize)
     codes = runs.codes.astype(np.int8)
     if runs.cut_short:
         codes[(runs.codes == _STEP_LIMIT) & (runs.steps < max_steps)] = NOT_RUN
-    shape = -1, len(starts.axes[0])
+    shape = -1, len(axes[0])
     return BasinMap(
         codes=codes.reshape(shape),
         steps=runs.steps.reshape(shape),
         loss=runs.loss.reshape(shape),
         cut_short=runs.cut_short,
         shared=shared | {"formula": formula.text, "lr": lr},
-        axes=starts.axes,
+        axes=axes,
         minima=minima,
         reached=reached.reshape(shape),
     )
+
+
+def _rounded(axis: Floats) -> Floats:
+    """To a tenth of a cell or better, so that the start on show is the very start that was run."""
+    spacing = (axis[-1] - axis[0]) / (len(axis) - 1)
+    digits = 1 - math.floor(math.log10(spacing))
+    return np.array([round(value, digits) + 0.0 for value in axis.tolist()])
 
 
 def _match(
@@ -215,6 +257,7 @@ class _Scene:
         )
         self.minima = find_minima(self.formula, box, self.maximize)
         self.rate_range = rate_range(self.formula, self.start, box)
+        self.reached: list[set[int]] = []  # for each row surveyed, places in `minima`
 
     def survey(
         self, entrants: tuple[Entrant, ...], rates: Floats, progress: Progress | None
@@ -228,24 +271,33 @@ class _Scene:
                 settings = entrant.settings | self.options
                 runs = sweep(self.formula, [self.start], rates, progress=stages.check, **settings)
                 codes[row], steps[row], loss[row] = runs.codes, runs.steps, runs.loss
-                limits[row] = self.limit(entrant, self.destinations(runs))
+                self.reached.append(self.ends(runs))
+                limits[row] = self.limit(entrant, self.destinations(self.reached[-1]))
                 stages.advance()
         shared = {"formula": self.formula.text, "start": self.start.tolist(), **self.options}
         return RateMap(codes, steps, loss, stages.cut_short, shared, entrants, rates, tuple(limits))
 
-    def destinations(self, runs: Sweep) -> Floats:
-        """The minima in view at which these runs end; failing that, the lowest."""
+    def ends(self, runs: Sweep) -> set[int]:
+        """The places in `minima` at which these runs end."""
         ended = runs.codes == _CONVERGED
         fall = abs(self.formula.values([self.start]) - runs.loss[ended])
         reached = _match(self.formula, runs.final[ended], NEAR * fall, self.minima, self.maximize)
-        found = np.unique(reached[reached >= 0])
-        return self.minima.points[found] if len(found) else self.minima.points[:1]
+        return set(reached[reached >= 0].tolist())
+
+    def destinations(self, places: set[int]) -> Floats:
+        """These minima; failing any, the lowest."""
+        return self.minima.points[sorted(places)] if places else self.minima.points[:1]
+
+    def plain_limit(self, minima: Floats) -> float | None:
+        """2/λmax at the gentlest of these minima."""
+        each = [stable_rate(self.formula, point, self.maximize) or np.inf for point in minima]
+        plain = max(each, default=np.inf)
+        return None if plain == np.inf else plain
 
     def limit(self, entrant: Entrant, minima: Floats) -> float | None:
         """Above this constant rate, a rule linear in the gradient can rest at none of these."""
-        each = [stable_rate(self.formula, point, self.maximize) or np.inf for point in minima]
-        plain = max(each, default=np.inf)
-        if plain == np.inf or find_schedule(self.options.get("schedule")).code != CONSTANT:
+        plain = self.plain_limit(minima)
+        if plain is None or find_schedule(self.options.get("schedule")).code != CONSTANT:
             return None
         match entrant.optimizer, entrant.knobs:
             case "gd", _:

@@ -1,0 +1,152 @@
+"""The settings of the maps, their controls, and what a click or a key on a map changes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from core.maps import Cell
+from core.optimizers import OPTIMIZERS, find_optimizer
+
+from ... import controls, descents, grounds, racers, schedules
+from ...descents import Values
+from ...racers import Racer
+from ...scene import Spec
+from ...settings import (
+    ANY_NUMBER,
+    RATE,
+    Choice,
+    Number,
+    Setting,
+    Several,
+    read_knobs,
+    write_knobs,
+)
+from ...state import Command, State
+from ...terrain import Terrain
+from ...texts import t
+from . import atlas
+from .picture import Picture
+
+_NAME = Choice(tuple(OPTIMIZERS))
+_PLACE = Several(ANY_NUMBER, 2, 2)
+_CELL = Several(Number(0, 1000, whole=True), 2, 2)
+
+
+class Knobs:
+    """In a link: `gamma:0.8`."""
+
+    def read(self, text: str) -> dict[str, float]:
+        return read_knobs(text.split(":")) if text else {}
+
+    def write(self, value: Mapping[str, float]) -> str:
+        return ":".join(write_knobs(value))
+
+
+def _suited(optimizer: str, values: Values) -> str:
+    lacks_momentum = values["map"] == "stability" and not OPTIMIZERS[optimizer].carries
+    return "momentum" if lacks_momentum else optimizer
+
+
+def _rate(values: Values) -> float:
+    opening = (values["surface"], values["optimizer"]) == ("himmelblau", "gd")
+    return 0.01 if opening else grounds.rate_for(values, values["optimizer"])
+
+
+SETTINGS = {
+    "map": Setting(Choice(atlas.KINDS), "basins"),
+    **grounds.settings("himmelblau"),
+    "rows": Setting(
+        Several(_NAME, 1, len(OPTIMIZERS)), racers.OPENING, linked=lambda s: s["map"] == "rates"
+    ),
+    "optimizer": Setting(_NAME, lambda s: _suited("gd", s), ("map",), adapt=_suited),
+    "lr": Setting(RATE, _rate, (*grounds.FOLLOWS, "optimizer")),
+    "knobs": Setting(Knobs(), {}, ("optimizer",), linked=lambda s: bool(s["knobs"])),
+}
+
+
+def of_cell(picture: Picture, cell: Cell) -> dict[str, Any]:
+    """The settings that describe the run of a cell."""
+    run = picture.outcomes.settings(*cell)
+    knobs = Racer(run["optimizer"], run["lr"]).turned(run["knobs"]).knobs
+    return {
+        "optimizer": run["optimizer"],
+        "lr": run["lr"],
+        "knobs": knobs,
+        "start": tuple(run["start"]),
+    }
+
+
+def _click(state: State, _: str, text: str) -> Mapping[str, Any]:
+    picture = atlas.picture(state)
+    return of_cell(picture, picture.cell_at(*_PLACE.read(text)))
+
+
+def _arrow(state: State, origin: str, text: str) -> Mapping[str, Any]:
+    """One cell on. A key sends a place a few pixels from the cell at which the marker was drawn."""
+    picture = atlas.picture(state)
+    last = np.array(picture.outcomes.codes.shape) - 1
+    (x, y), (row, column) = _PLACE.read(text), np.minimum(_CELL.read(origin), last)
+    leads = np.array([picture.y.lead(y, row), picture.x.lead(x, column)])
+    move = np.sign(leads) * (np.arange(2) == abs(leads).argmax())
+    row, column = np.clip(picture.outcomes.nearest(state) + move, 0, last).astype(int)
+    return of_cell(picture, (row, column))
+
+
+def _add(state: State, _: str, text: str) -> Mapping[str, Any]:
+    names = OPTIMIZERS if text == "all" else [find_optimizer(text).name]
+    return {"rows": tuple(dict.fromkeys((*atlas.rows(state), *names)))}
+
+
+def _remove(state: State, _: str, text: str) -> Mapping[str, Any]:
+    rows = tuple(name for name in atlas.rows(state) if name != text) or atlas.rows(state)
+    return {
+        "rows": rows,
+        "optimizer": state["optimizer"] if state["optimizer"] in rows else rows[0],
+    }
+
+
+def _turn(state: State, knob: str, text: str) -> Mapping[str, Any]:
+    racer = Racer(state["optimizer"], state["lr"], state["knobs"])
+    return {"knobs": racer.turned({knob: ANY_NUMBER.read(text)}).knobs}
+
+
+COMMANDS: dict[str, Command] = {
+    "cell": _click,
+    "arrow": _arrow,
+    "add": _add,
+    "remove": _remove,
+    "knob": _turn,
+    **schedules.COMMANDS,
+}
+
+
+def beside(state: State, land: Terrain, picture: Picture, colour: str) -> list[Spec]:
+    """The controls next to the map."""
+    kinds = {kind: t(f"maps.kind.{kind}") for kind in atlas.KINDS}
+    offered = atlas.rows(state) if state["map"] == "rates" else OPTIMIZERS
+    names = {name: t(f"optimizer.{name}.name") for name in offered if _suited(name, state) == name}
+    if state["map"] == "basins":
+        guide = land.guide if state["optimizer"] == "gd" else None
+        span = min(1e-5, state["lr"]), max(10.0, state["lr"])
+    else:
+        guide, span = None, picture.x.middles[[0, -1]].tolist()
+    items = [
+        controls.choice(state, "map", kinds, description=t("maps.which")),
+        *grounds.picker(state),
+        controls.select("optimizer", t("maps.optimizer"), state["optimizer"], names),
+        controls.rate("lr", t("control.rate"), state["lr"], colour, guide, span),
+    ]
+    if state["map"] != "rates":
+        knobs = OPTIMIZERS[state["optimizer"]].settle(state["knobs"])
+        return items + [
+            controls.entry(f"knob:{name}", t(f"knob.{name}"), ANY_NUMBER.write(value))
+            for name, value in knobs.items()
+        ]
+    options = {"": t("maps.remove"), **names}
+    remover = controls.select("remove", "", "", options, description=t("maps.remove"))
+    return [*items, racers.adder(), *([remover] if len(names) > 1 else [])]
+
+
+def more(state: State) -> Spec:
+    return descents.more(state, *grounds.shapers(state), descents.start_field(state))
