@@ -37,7 +37,7 @@ def next_kept(step: int) -> int:
     stride = FULL_RECORD // 500
     while stride * 1000 <= step:
         stride *= 2
-    return step + stride
+    return step + stride + 1  # odd, so that the record of a zigzag shows both its sides
 
 
 def record_size(max_steps: int) -> int:

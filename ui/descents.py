@@ -17,7 +17,7 @@ from .texts import t
 
 Values = Mapping[str, Any]
 
-_STOPS: dict[str, Callable[[float], Stop | None]] = {
+STOPS: dict[str, Callable[[float], Stop | None]] = {
     "auto": lambda _: None,
     "loss": lambda tolerance: Stop(loss_change=tolerance),
     "gradient": lambda tolerance: Stop(gradient=tolerance),
@@ -27,7 +27,7 @@ _STOPS: dict[str, Callable[[float], Stop | None]] = {
 POINT = Several(Number(), 1, 2)
 SPANS = Several(Number(), 2, 4)  # from, to, for each variable
 STEPS = Number(1, 10**9, whole=True)
-STOP = Choice(tuple(_STOPS))
+STOP = Choice(tuple(STOPS))
 TOLERANCE = Number(0, 1e12)
 
 UPHILL = Setting(Flag(), False)
@@ -64,7 +64,7 @@ def arguments(state: State) -> dict[str, Any]:
     return {
         "start": state["start"],
         "max_steps": state["steps"],
-        "stop": _STOPS[state["stop"]](state["tol"]),
+        "stop": STOPS[state["stop"]](state["tol"]),
         "schedule": state["schedule"],
         "maximize": state["up"],
         "noise": state["noise"],
@@ -107,7 +107,7 @@ def dimension_switch(state: State, land: Terrain) -> list[Spec]:
 
 def more(state: State, *ground: Spec) -> Spec:
     """The fold with the rest of the settings. `ground` are the page's own, about the function."""
-    rules = {name: t(f"control.stop_{name}") for name in _STOPS}
+    rules = {name: t(f"control.stop_{name}") for name in STOPS}
     ending = [
         controls.field(state, "steps", t("control.steps")),
         controls.select("stop", t("control.stop"), state["stop"], rules),

@@ -109,7 +109,7 @@ def contour(
         "hoverinfo": "skip",
     }
     x_span, y_span = view or ((x[0], x[-1]), (y[0], y[-1]))
-    tied = {"scaleanchor": "x"} if equal else {}
+    tied: Spec = {"scaleanchor": "x"} if equal else {}
     across = axis(names[0], x_span, showline=False)
     return flat([trace], across, axis(names[1], y_span, showline=False, **tied), toolbar=True)
 

@@ -1,5 +1,6 @@
 """The choice of ground for a race or a map: a built-in surface, or the visitor's own function."""
 
+from collections.abc import Callable
 from typing import Any
 
 from core.formula import parse
@@ -40,20 +41,20 @@ def rate_for(values: Values, optimizer: str) -> float:
     )
 
 
+def _on(surface: str) -> Callable[[Values], bool]:
+    return lambda values: bool(values["surface"] == surface)
+
+
 def settings(surface: str) -> dict[str, Setting]:
     """The table of settings, opening on `surface`."""
     parameters = {
-        name: Setting(
-            Number(knob.low, knob.high), knob.default, linked=lambda s, o=owner: s["surface"] == o
-        )
+        name: Setting(Number(knob.low, knob.high), knob.default, linked=_on(owner))
         for owner, entry in SURFACES.items()
         for name, knob in entry.parameters.items()
     }
     return {
         "surface": Setting(Choice((*SURFACES, OWN)), surface),
-        "f": Setting(
-            FormulaText(), "sin(x)cos(y) + (x² + y²)/10", linked=lambda s: s["surface"] == OWN
-        ),
+        "f": Setting(FormulaText(), "sin(x)cos(y) + (x² + y²)/10", linked=_on(OWN)),
         **parameters,
         "up": Setting(descents.UPHILL.kind, False, follows=("surface",)),
         "view": Setting(descents.SPANS, lambda s: descents.flattened(_opening(s)["view"]), FOLLOWS),

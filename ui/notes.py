@@ -78,7 +78,7 @@ def steps(state: State, run: Run, formula: Formula) -> None:
         }
     )
     with box:
-        formats = {name: st.column_config.NumberColumn(format="%.10g") for name in frame}
+        formats = {str(name): st.column_config.NumberColumn(format="%.10g") for name in frame}
         st.dataframe(frame, hide_index=True, height=320, column_config=formats)
         if state["stop"] == "gradient":
             st.caption(markdown(t("notes.one_more")))

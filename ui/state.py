@@ -105,7 +105,7 @@ class State(Mapping[str, Any]):
         blamed = self._entered[0] if self._entered else ""
         if self._working is not None:
             yield blamed, self._working
-        for name in reversed(self.table):
+        for name in reversed(list(self.table)):
             if name in self._entered:
                 yield name, self._with({}, {k: v for k, v in values.items() if k != name})
         yield blamed, self._with({}, {})

@@ -60,7 +60,7 @@ COMMANDS: dict[str, Command] = {"knob": _turn, **schedules.COMMANDS}
 def arguments(values: Values) -> dict[str, Any]:
     """For `fitting.train`: all but the rate, the batch size and the start."""
     same = {name: values[name] for name in ("optimizer", "knobs", "schedule", "epochs", "seed")}
-    return same | {"stop": descents._STOPS[values["stop"]](values["tol"])}
+    return same | {"stop": descents.STOPS[values["stop"]](values["tol"])}
 
 
 def translator(

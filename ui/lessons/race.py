@@ -194,7 +194,7 @@ def _story(state: State, result: Result, tracks: Mapping[int, Track]) -> Spec:
 
 def _table(state: State, result: Result, tracks: Mapping[int, Track]) -> Spec | None:
     columns = ["to_target", "evaluations", "band"] if result.fair else ["steps", "final"]
-    rows = []
+    rows: list[list[str | Spec]] = []
     for place, (i, run) in enumerate(result.runs.items()):
         figures = [number(run.steps), number(run.loss[-1])]
         if result.fair:
