@@ -68,7 +68,7 @@ def scene(state: State, result: Result) -> Scene:
         [_map_panel(state, result), ground, chart],
         t(f"maps.watch.{state['map']}", goal=picture.goal),
         story=[_story(state, result)],
-        controls=choices.beside(state, land, picture, look.colour),
+        controls=choices.beside(state, land, look.colour),
         bar=descents.dimension_switch(state, land),
         folds=[choices.more(state)],
         layout="maps",

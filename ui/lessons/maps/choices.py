@@ -1,6 +1,7 @@
 """The settings of the maps, their controls, and what a click or a key on a map changes."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,18 +49,29 @@ def _suited(optimizer: str, values: Values) -> str:
     return "momentum" if lacks_momentum else optimizer
 
 
+_GROUND = grounds.settings("himmelblau")
+
+
 def _rate(values: Values) -> float:
-    opening = (values["surface"], values["optimizer"]) == ("himmelblau", "gd")
-    return 0.01 if opening else grounds.rate_for(values, values["optimizer"])
+    """The opening map has enough momentum to throw runs from one basin into another."""
+    opening = (values["surface"], values["optimizer"]) == ("himmelblau", "momentum")
+    return 0.002 if opening else grounds.rate_for(values, values["optimizer"])
+
+
+def _start(values: Values) -> Any:
+    """The opening run is one of those: it sails past the nearest minimum."""
+    opening = values["surface"] == "himmelblau"
+    return (2.205, 4.093) if opening else _GROUND["start"].default_for(values)
 
 
 SETTINGS = {
     "map": Setting(Choice(atlas.KINDS), "basins"),
-    **grounds.settings("himmelblau"),
+    **_GROUND,
+    "start": replace(_GROUND["start"], default=_start),
     "rows": Setting(
         Several(_NAME, 1, len(OPTIMIZERS)), racers.OPENING, linked=lambda s: s["map"] == "rates"
     ),
-    "optimizer": Setting(_NAME, lambda s: _suited("gd", s), ("map",), adapt=_suited),
+    "optimizer": Setting(_NAME, "momentum", ("map",), adapt=_suited),
     "lr": Setting(RATE, _rate, (*grounds.FOLLOWS, "optimizer")),
     "knobs": Setting(Knobs(), {}, ("optimizer",), linked=lambda s: bool(s["knobs"])),
 }
@@ -121,7 +133,7 @@ COMMANDS: dict[str, Command] = {
 }
 
 
-def beside(state: State, land: Terrain, picture: Picture, colour: str) -> list[Spec]:
+def beside(state: State, land: Terrain, colour: str) -> list[Spec]:
     """The controls next to the map."""
     kinds = {kind: t(f"maps.kind.{kind}") for kind in atlas.KINDS}
     offered = atlas.rows(state) if state["map"] == "rates" else OPTIMIZERS
@@ -129,13 +141,14 @@ def beside(state: State, land: Terrain, picture: Picture, colour: str) -> list[S
     if state["map"] == "basins":
         guide = land.guide if state["optimizer"] == "gd" else None
         span = min(1e-5, state["lr"]), max(10.0, state["lr"])
-    else:
-        guide, span = None, picture.x.middles[[0, -1]].tolist()
+        rate = controls.rate("lr", t("control.rate"), state["lr"], colour, guide, span)
+    else:  # the map itself is the slider
+        rate = controls.field(state, "lr", t("control.rate"), part="rates")
     items = [
         controls.choice(state, "map", kinds, description=t("maps.which")),
         *grounds.picker(state),
         controls.select("optimizer", t("maps.optimizer"), state["optimizer"], names),
-        controls.rate("lr", t("control.rate"), state["lr"], colour, guide, span),
+        rate,
     ]
     if state["map"] != "rates":
         knobs = OPTIMIZERS[state["optimizer"]].settle(state["knobs"])

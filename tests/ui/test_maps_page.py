@@ -1,0 +1,270 @@
+import base64
+import json
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import core
+from core import compiled
+from core.optimizers import OPTIMIZERS
+from core.runs import VERDICTS
+from core.surfaces import SURFACES
+from ui import links
+from ui.lessons import maps
+from ui.lessons.maps import atlas, colours
+from ui.lessons.maps.shelf import Shelf
+from ui.state import State
+from ui.texts import catalogue, language
+
+SHEET = (Path(maps.__file__).parents[2] / "styles" / "maps.css").read_text(encoding="utf-8")
+
+
+def opened(**link):
+    state = State("maps", {**maps.SETTINGS, **links.COMMON}, maps.COMMANDS)
+    state.open(link)
+    return state
+
+
+def show(state, **request):
+    if request:
+        state.enter(request)
+    result = state.attempt(maps.run)
+    return result, maps.scene(state, result).pack()
+
+
+def colour_at(scene, x, y):
+    """The style sheet's name for the colour that Plotly gives a place, from the payload alone."""
+    heat = scene["panels"][0]["figure"]["data"][0]
+    xs, ys, z = (
+        np.frombuffer(base64.b64decode(heat[name]["bdata"]), heat[name]["dtype"]) for name in "xyz"
+    )
+    value = z.reshape(len(ys) - 1, -1)[(ys[1:] < y).sum(), (xs[1:] < x).sum()] / heat["zmax"]
+    below = [colour for stop, colour in heat["colorscale"] if stop <= value][-1]
+    return below.removeprefix("@map-").removesuffix("-slow")
+
+
+def places(result, each=3):
+    """A few places of every colour on a map."""
+    random, picture = np.random.default_rng(0), result.picture
+    paints = picture.cells // colours.SHADES
+    for paint in np.unique(paints):
+        for cell in random.permutation(np.argwhere(paints == paint))[:each]:
+            yield picture.place_of(cell)
+
+
+GROUNDS = [
+    {},
+    {"optimizer": "nesterov", "lr": "0.006", "noise": "2", "schedule": "cosine"},
+    {"surface": "saddle", "optimizer": "adam", "steps": "60"},
+    {"surface": "own", "f": "x - ln x", "view": "-1,4", "lr": "0.7"},
+    {"surface": "own", "f": "x - x^3", "up": "1", "view": "-2,2", "start": "1"},
+]
+
+
+@pytest.mark.parametrize("kind", atlas.KINDS)
+@pytest.mark.parametrize("link", GROUNDS, ids=str)
+def test_the_run_of_a_click_ends_as_its_colour_says_and_the_map_stays(kind, link):
+    state = opened(map=kind, **link)
+    first, before = show(state)
+    for x, y in places(first):
+        result, scene = show(state, cell=f"{x},{y}")
+        assert not state.problems
+        colour = colour_at(scene, x, y)
+        expected = "converged" if colour in colours.MINIMA else colour
+        assert scene["story"][0]["badge"]["verdict"] == expected
+        assert scene["panels"][0]["handles"][0]["at"] == [x, y]
+        assert result.picture is first.picture
+        assert scene["panels"][0]["figure"] == before["panels"][0]["figure"]
+        again, _ = show(opened(**state.link()))
+        assert (again.picture, again.cell) == (result.picture, result.cell)
+
+
+@pytest.mark.parametrize("kind", atlas.KINDS)
+@pytest.mark.parametrize("link", GROUNDS, ids=str)
+def test_every_remedy_leads_to_a_run_that_converges(kind, link):
+    first, _ = show(opened(map=kind, **link))
+    for x, y in places(first, each=1):
+        state = opened(map=kind, **link)
+        _, scene = show(state, cell=f"{x},{y}")
+        for remedy in scene["story"][0]["actions"]:
+            assert show(state, **remedy["set"])[0].run.verdict == "converged"
+            assert not state.problems
+
+
+def test_a_diverged_cell_offers_a_rate_under_the_limit():
+    _, scene = show(opened(map="rates", surface="bowl", optimizer="gd", lr="3"))
+    (remedy,) = scene["story"][0]["actions"]
+    assert float(remedy["set"]["lr"]) < 1
+    assert scene["panels"][0]["figure"]["layout"]["annotations"][0]["text"] == "2/λmax = 1"
+
+
+def test_the_legend_names_the_minimum_that_each_hue_reaches():
+    state = opened()
+    first, scene = show(state)
+    keys = scene["panels"][0]["figure"]["data"][1:]
+    legend = {key["marker"]["color"]: key["name"] for key in keys}
+    named = set()
+    for x, y in places(first, each=2):
+        result, scene = show(state, cell=f"{x},{y}")
+        if result.run.verdict == "converged":
+            words = legend[f"@map-{colour_at(scene, x, y)}"].replace("−", "-")
+            at = tuple(map(float, re.findall(r"-?[\d.]+", words)))
+            assert result.run.path[-1] == pytest.approx(at, abs=0.06)
+            named.add(at)
+    assert named == {(3, 2), (-2.8, 3.1), (-3.8, -3.3), (3.6, -1.8)}
+
+
+def test_the_page_opens_on_a_full_map_in_a_small_payload():
+    result, scene = show(opened())
+    assert result.picture.cells.shape == (200, 200)
+    assert result.run.verdict == "converged"
+    assert len(json.dumps(scene["panels"][0])) < 70_000
+
+
+def test_an_arrow_moves_one_cell_however_tall_and_stops_at_the_edge():
+    state = opened(map="rates", optimizer="gd")
+    result, scene = show(state)
+    column = result.cell[1]
+    (marker,) = scene["panels"][0]["handles"]
+    x, y = marker["at"]
+    # Every key is sent from the first marker, as when the server is slower than the keys.
+    down, up, right = f"{x},{y + 0.1}", f"{x},{y - 0.1}", f"{x * 1.4},{y}"
+    cells = [show(state, **{marker["set"]: to})[0].cell for to in (up, down, down, right)]
+    assert cells == [(0, column), (1, column), (2, column), (2, column + 1)]
+
+
+def test_a_dragged_rate_gets_a_coarse_map_and_a_dragged_marker_does_not():
+    state = opened()
+    fine, _ = show(state)
+    state.dragging = True
+    assert show(state, cell="1,1")[0].picture is fine.picture
+    coarse, _ = show(state, lr="0.00123")
+    assert coarse.picture.cells.shape[0] < 100
+    assert coarse.run.verdict == VERDICTS[coarse.picture.outcomes.codes[coarse.cell]]
+    state.dragging = False
+    assert show(state, lr="0.00123")[0].picture.cells.shape == (200, 200)
+
+
+def test_optimizers_come_and_go():
+    state = opened(map="rates", surface="bowl")
+    assert len(show(state, add="all")[0].picture.cells) == 17
+    result, _ = show(state, remove=state["optimizer"])
+    assert len(result.picture.cells) == 16
+    assert "momentum" not in state["rows"]
+    state = opened(map="rates", rows="gd", optimizer="gd")
+    assert len(show(state, remove="gd")[0].picture.cells) == 1
+
+
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_every_optimizer_survives_a_change_of_map(name):
+    state = opened(surface="bowl", optimizer=name, steps="20")
+    for kind in atlas.KINDS:
+        result, _ = show(state, map=kind)
+        assert not state.problems
+    assert result.run.settings["optimizer"] == (name if OPTIMIZERS[name].carries else "momentum")
+
+
+@pytest.mark.parametrize("surface", SURFACES)
+def test_every_surface_is_worded_in_chinese(surface):
+    token = language.set("zh")
+    try:
+        for kind in atlas.KINDS:
+            note = show(opened(map=kind, surface=surface, steps="150"))[1]["panels"][0]["note"]
+            assert note.endswith("。") and "{" not in note
+    finally:
+        language.reset(token)
+
+
+def test_both_languages_have_every_text():
+    en, zh = ({key for key in catalogue(code) if "maps." in key} for code in ("en", "zh"))
+    assert en == zh
+
+
+def test_a_map_cut_short_says_so_and_a_click_does_not_start_it_again(monkeypatch):
+    monkeypatch.setattr(compiled, "BUDGET_SECONDS", 1e-9)
+    state = opened(map="rates", steps="301")
+    first, scene = show(state)
+    assert scene["panels"][0]["note"].startswith("Time ran out")
+    assert colour_at(scene, 0.01, 3) == "not_run"
+    assert show(state, cell="0.01,3")[0].picture is first.picture
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"cell": "1"},
+        {"cell": "nan,1"},
+        {"arrow:x": "1,1"},
+        {"add": "sgd"},
+        {"knob:gamma": "7"},
+        {"knobs": "colour:1"},
+        {"start": "1"},
+        {"view": "1,0,0,1"},
+        {"map": "stability", "optimizer": "gd"},
+    ],
+    ids=str,
+)
+def test_bad_input_is_refused_and_the_map_stays(bad):
+    state = opened()
+    before, _ = show(state)
+    assert show(state, **bad)[0].picture is before.picture
+    assert state.problems
+
+
+def test_the_shelf_makes_a_result_once_for_all_who_ask_together():
+    shelf, made, waiting = Shelf(2, lambda _: False), [], threading.Event()
+
+    def make(_):
+        made.append(object())
+        assert waiting.wait(30)
+        return made[-1]
+
+    with ThreadPoolExecutor(4) as pool:
+        got = list(pool.map(lambda _: shelf.get("a", make, lambda _: waiting.set()), range(4)))
+    assert got == made * 4
+
+
+def test_the_shelf_drops_the_least_used_and_recovers_from_a_failure():
+    shelf = Shelf(2, lambda _: False)
+    with pytest.raises(core.InputError):
+        shelf.get("a", lambda _: core.descend("", [0]), None)
+    for key in "abac":
+        shelf.get(key, lambda _, key=key: key, None)
+    assert [shelf.peek(key) for key in "abc"] == ["a", None, "c"]
+
+
+# Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
+EYES = {
+    "usual": np.eye(3),
+    "protan": [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+    "deutan": [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+    "tritan": [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
+}
+
+
+def lab(colour, eye):
+    rgb = np.array(list(bytes.fromhex(colour))) / 255
+    linear = np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
+    to_xyz = [[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0177, 0.1095, 0.8728]]
+    xyz = to_xyz @ np.clip(EYES[eye] @ linear, 0, 1)
+    x, y, z = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116)
+    return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+
+
+@pytest.mark.parametrize("eye", EYES)
+@pytest.mark.parametrize("scheme", [1, 2], ids=["light", "dark"])
+def test_verdicts_can_be_told_apart(eye, scheme):
+    found = re.findall(r"--dl-map-([\w-]+): light-dark\(#(\w+), #(\w+)\)", SHEET)
+    seen = {entry[0]: lab(entry[scheme], eye) for entry in found}
+    pairs = combinations([*VERDICTS, "converged-slow"], 2)
+    gaps = {(a, b): round(np.linalg.norm(seen[a] - seen[b])) for a, b in pairs}
+    assert not {pair: gap for pair, gap in gaps.items() if gap < 15}
+
+
+def test_the_style_sheet_has_every_colour():
+    assert all(f"--dl-{colour[1:]}:" in SHEET for _, colour in colours.SCALE)
