@@ -1,5 +1,6 @@
 """From a frame to the design matrix: which rows, which terms, and the one pass over them."""
 
+import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -24,6 +25,7 @@ from .scaling import Scaler
 
 MAX_TERMS = 600
 MAX_CELLS = 60_000_000
+MAX_LOGISTIC_WORK = 10**10  # rows × terms², the cost of each step towards the exact answer
 LARGEST = 1e100  # the square of a value, summed over the rows, must still be a number
 BLOCK_CELLS = 100_000  # a block of rows stays in the processor's cache
 EPSILON = float(np.finfo(float).eps)
@@ -109,7 +111,7 @@ class Design:
 
         self.all_terms = [term for column in columns for term in self._expand(column, degree)]
         terms = [t for t in self.all_terms if t.column.label not in self.columns_left_out]
-        _check_size(len(self.used), len(terms))
+        _check_size(len(self.used), len(terms), logistic)
         low, high, mean = _summarise([*terms, self.target], self.train)
         varies = high - low > 4 * EPSILON * np.maximum(abs(low), abs(high))
         self.terms = [term for term, kept in zip(terms, varies[1:], strict=False) if kept]
@@ -280,11 +282,14 @@ def _summarise(terms: list[Term], rows: Indices) -> tuple[Array, Array, Array]:
     return np.clip(low, -1e300, 1e299), np.clip(high, -1e299, 1e300), mean
 
 
-def _check_size(rows: int, terms: int) -> None:
+def _check_size(rows: int, terms: int, logistic: bool) -> None:
     if terms > MAX_TERMS:
         raise InputError("fit.too_many_terms", count=terms, limit=MAX_TERMS)
     if rows * terms > MAX_CELLS:
         raise InputError("fit.too_many_cells", rows=rows, terms=terms, limit=MAX_CELLS)
+    if logistic and rows * terms**2 > MAX_LOGISTIC_WORK:
+        limit = math.isqrt(MAX_LOGISTIC_WORK // rows)
+        raise InputError("fit.too_wide_for_logistic", rows=rows, terms=terms, limit=limit)
 
 
 def _levels(column: Column, rows: Indices) -> list[int]:

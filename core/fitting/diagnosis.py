@@ -32,8 +32,8 @@ def miss(problem: Problem, theta: Array) -> tuple[float, int]:
     """The worst coefficient's error as a share of its exact value, and which one that is."""
     error = problem.error(theta)
     with np.errstate(over="ignore", invalid="ignore"):
-        shares = np.nan_to_num(abs(problem.to_original @ error) / problem.leeway(theta - error, 1))
-    return float(shares.max()), int(shares.argmax())
+        shares = abs(problem.to_original @ error) / problem.magnitudes(theta - error, CLOSE)
+    return min(1e300, float(shares.max())), int(shares.argmax())
 
 
 def judge(
@@ -49,7 +49,7 @@ def judge(
     first, before, last = _above_minimum(problem, trace, [0, max(-2, -len(trace.loss)), -1])
     negligible = (NEAR * problem.effect) ** 2 * problem.hessian[0, 0]
     near = off <= CLOSE and last <= max(NEAR * first, negligible)
-    figures |= {"min_loss": problem.min_loss, "percent": 100 * min(off, 1e300)}
+    figures |= {"min_loss": problem.min_loss, "percent": 100 * off}
 
     # On a parabola, with every row in every step, theory says exactly what a linear rule does.
     strain = None
@@ -96,7 +96,7 @@ def _has_grown(problem: Problem, plan: Plan, trace: Trace) -> bool:
     loss = trace.loss
     if loss[-1] <= 10 * loss[0]:
         return False
-    yardstick = max(loss[0], problem.loss_at(np.zeros(problem.size)))
+    yardstick = max(loss[0], problem.loss_at_zero)
     if problem.logistic or plan.optimizer.adaptive:  # their steps have a greatest length
         late = loss[len(loss) // 2 :]
         return bool(len(late) > 2 and loss[-1] > 100 * yardstick and (np.diff(late) > 0).all())
@@ -108,8 +108,7 @@ def _noise_dominates(problem: Problem, known: Habits, trace: Trace) -> bool:
     if len(trace.loss) < 4 or trace.steps[-1] < 2 * known.memory:
         return False
     travel = known.gain * float(trace.rates[:-1] @ np.diff(trace.steps))
-    curvatures, axes = np.linalg.eigh(problem.hessian)
-    curvatures = np.maximum(curvatures, 0)
+    curvatures, axes = problem.curvatures
     left = problem.error(trace.path[0]) @ axes * np.exp(-0.9 * travel * curvatures)
     late = trace.excess[trace.steps >= 0.9 * trace.steps[-1]].mean()
     return bool(late > 4 * curvatures @ left**2 / 2)

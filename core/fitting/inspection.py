@@ -56,7 +56,7 @@ def penalty_remedy(problem: "Problem") -> Remedy:
 def _most_alike(problem: "Problem") -> dict:
     """The columns that take most part in the flattest direction."""
     standard = problem.standardised
-    flattest = abs(np.linalg.eigh(standard.hessian)[1][1:, standard.null.shape[1]])
+    flattest = abs(standard.curvatures[1][1:, standard.null.shape[1]])
     names = [problem.names[j] for j in np.argsort(-flattest)[:4] if flattest[j] > 0.2]
     names = names or [problem.names[int(flattest.argmax())]]
     return {"name": names[0], "names": names}

@@ -5,22 +5,22 @@ kernel cannot allocate.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from ..compiled import kernel
+from ..optimizers import OPTIMIZERS
+from ..rules import gd
 from ..runs import next_kept
 from ..schedules import rate_share
 from ..stepping import NEWTON, apply_rule, guided_step
+from .vectors import add_row, dot, prefetch, score_of
 
 RUNNING, OUT_OF_STEPS, STOPPED, RAN_AWAY = range(4)
+GD = OPTIMIZERS["gd"].code
 AHEAD = 8  # rows between the one being fetched from memory and the one in use
-SUMS = {"reassoc", "contract"}  # a sum may be added up in any order, so several terms at a time
+FUSED = {"contract"}  # a product and a sum may be one instruction
 
 
 class Objective(NamedTuple):
@@ -62,24 +62,9 @@ class Record(NamedTuple):
     rates: np.ndarray
     steps: np.ndarray
     gap: int  # the fewest steps from one record to the next
+    fade: float  # and this share of the steps so far besides
     counts: np.ndarray  # steps made, records made, the next step due, extra evaluations
     carried: np.ndarray  # this epoch's rate, and the loss at its start
-
-
-@intrinsic
-def _prefetch(typing: Any, rows: Any, cell: Any) -> Any:
-    """Ask the processor to start loading a cell that will be needed soon."""
-
-    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, values[0]).data
-        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
-        int32 = ir.IntType(32)
-        shape = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
-        prefetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        builder.call(prefetch, [address, int32(0), int32(3), int32(1)])
-        return context.get_dummy_value()
-
-    return types.void(rows, types.intp), write
 
 
 @kernel(_nrt=False)
@@ -91,14 +76,6 @@ def shuffle(order: np.ndarray, dice: np.ndarray) -> None:
         j = ((state >> half) * np.uint64(i + 1)) >> half
         order[i], order[j] = order[j], order[i]
     dice[0] = state
-
-
-@kernel(fastmath=SUMS, forceinline=True, _nrt=False)
-def _score(rows: np.ndarray, i: int, theta: np.ndarray) -> float:
-    score = 0.0
-    for j in range(len(theta)):
-        score += rows[i, j] * theta[j]
-    return score
 
 
 @kernel(forceinline=True, _nrt=False)
@@ -120,7 +97,7 @@ def _add_penalty(theta: np.ndarray, l2: float, gradient: np.ndarray) -> float:
     return penalty
 
 
-@kernel(fastmath=SUMS, _nrt=False)
+@kernel(fastmath=FUSED, _nrt=False)
 def measure(objective: Objective, theta: np.ndarray, gradient: np.ndarray) -> float:
     """Return the loss over all the rows, and fill in its gradient."""
     rows, logistic, weight, l2 = objective
@@ -128,19 +105,17 @@ def measure(objective: Objective, theta: np.ndarray, gradient: np.ndarray) -> fl
     for j in range(size):
         gradient[j] = 0.0
     for i in range(len(rows)):
-        score, target = _score(rows, i, theta), rows[i, size]
+        score, target = score_of(rows, i, theta), rows[i, size]
         if logistic:
             against = score * (1 - 2 * target)
             total += max(against, 0.0) + math.log1p(math.exp(-abs(against)))
         else:
             total += (score - target) ** 2
-        slope = weight * _row_slope(score, target, logistic)
-        for j in range(size):
-            gradient[j] += slope * rows[i, j]
+        add_row(gradient, weight * _row_slope(score, target, logistic), rows, i, size)
     return weight * total + _add_penalty(theta, l2, gradient)
 
 
-@kernel(fastmath=SUMS, forceinline=True, _nrt=False)
+@kernel(fastmath=FUSED, forceinline=True, _nrt=False)
 def _batch_gradient(
     objective: Objective, batches: Batches, batch: int, theta: np.ndarray, gradient: np.ndarray
 ) -> None:
@@ -149,20 +124,34 @@ def _batch_gradient(
     first = batch * batches.size
     last = min(first + batches.size, len(order))
     weight = objective.weight * len(order) / (last - first)
+    for j in range(size):
+        gradient[j] = 0.0
     for k in range(first, last):
-        if k + AHEAD < len(order) and rows.size > 50_000:
-            coming = order[k + AHEAD] * (size + 1)
-            for cell in range(0, size + 8, 8):
-                _prefetch(rows, coming + cell)
+        prefetch(rows, order[min(k + AHEAD, len(order) - 1)])
         i = order[k]
-        slope = weight * _row_slope(_score(rows, i, theta), rows[i, size], objective.logistic)
-        if k == first:
-            for j in range(size):
-                gradient[j] = slope * rows[i, j]
-        else:
-            for j in range(size):
-                gradient[j] += slope * rows[i, j]
+        slope = _row_slope(score_of(rows, i, theta), rows[i, size], objective.logistic)
+        add_row(gradient, weight * slope, rows, i, size)
     _add_penalty(theta, objective.l2, gradient)
+
+
+@kernel(fastmath=FUSED, _nrt=False)
+def _plain_row_steps(
+    objective: Objective, batches: Batches, theta: np.ndarray, rate: float, first: int, last: int
+) -> None:
+    """gd, one row a step, with no penalty. The gradient is a multiple of the row, so the move is.
+
+    The next score is taken before the move and then corrected, so as not to wait for it.
+    """
+    rows, order, size = batches.rows, batches.order, len(theta)
+    weight, end = objective.weight * len(order), len(order) - 1
+    score = score_of(rows, order[first], theta)
+    for k in range(first, last):
+        prefetch(rows, order[min(k + AHEAD, end)])
+        i, following = order[k], order[min(k + 1, end)]
+        slope = weight * _row_slope(score, rows[i, size], objective.logistic)
+        (move,) = gd(0.0, slope, rate, 1.0)
+        score = score_of(rows, following, theta) + move * dot(rows, following, rows, i, size)
+        add_row(theta, move, rows, i, size)
 
 
 @kernel(_nrt=False)
@@ -185,14 +174,14 @@ def _rule_steps(
         apply_rule(method.code, len(theta), theta, gradient, rate, t, method.state, method.knobs)
 
 
-@kernel(fastmath=SUMS, _nrt=False)
+@kernel(fastmath=FUSED, _nrt=False)
 def _logistic_hessian(objective: Objective, theta: np.ndarray, hessian: np.ndarray) -> None:
     rows, size = objective.rows, len(theta)
     for j in range(size):
         for k in range(size):
             hessian[j, k] = 2 * objective.l2 * (j == k > 0)
     for i in range(len(rows)):
-        doubt = _row_slope(-abs(_score(rows, i, theta)), 0.0, True)
+        doubt = _row_slope(-abs(score_of(rows, i, theta)), 0.0, True)
         for j in range(size):
             bend = objective.weight * doubt * (1 - doubt) * rows[i, j]
             for k in range(size):
@@ -263,14 +252,16 @@ def advance(
             for j in range(len(theta)):
                 record.path[kept, j], record.gradients[kept, j] = theta[j], gradient[j]
             record.loss[kept], record.rates[kept], record.steps[kept] = loss, rate, step
-            kept, due = kept + 1, max(next_kept(step), step + record.gap)
+            kept, due = kept + 1, max(next_kept(step), step + record.gap + int(step * record.fade))
         if status != RUNNING:
             break
         pause = min(until, due, step - batch + per_epoch)
-        if hessian is None:
-            _rule_steps(objective, batches, method, theta, gradient, rate, step, pause)
-        else:
+        if hessian is not None:
             counts[3] += _search_step(objective, method, theta, loss, gradient, hessian, rate)
+        elif method.code == GD and batches.size == 1 and objective.l2 == 0:
+            _plain_row_steps(objective, batches, theta, rate, batch, batch + pause - step)
+        else:
+            _rule_steps(objective, batches, method, theta, gradient, rate, step, pause)
         step = pause
     counts[0], counts[1], counts[2], carried[0] = step, kept, due, rate
     return status

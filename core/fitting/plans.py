@@ -83,7 +83,10 @@ def good_lr(
     entry = find_optimizer(optimizer)
     theta = np.zeros(problem.size) if start is None else problem.scaled(start)
     size = _check_batch(problem, entry, batch_size)
-    lr = _brisk_rate(problem, entry, entry.settle(knobs), size, _reach(problem, theta))
+    knobs, reach = entry.settle(knobs), _reach(problem, theta)
+    lr = _brisk_rate(problem, entry, knobs, size, reach)
+    if entry.name == "adadelta":  # its first steps are about η√ε long, whatever the slope
+        return max(lr, 0.002 * reach / math.sqrt(knobs["eps"]))
     if entry.name == "radam":  # its first steps are plain ones, and no warm-up shields them here
         return min(lr, 4 / _batch_curvature(problem, size))
     return lr
@@ -149,7 +152,7 @@ def _check_batch(problem: Problem, entry: Optimizer, batch_size: Any) -> int:
 
 def _reach(problem: Problem, theta: Array) -> float:
     """A natural length: how far the start would be from the minimum, up the steepest wall."""
-    fall = float(problem.loss_at(theta)) - (problem.min_loss or 0.0)
+    fall = problem.loss_from(theta) - (problem.min_loss or 0.0)
     least = 0.01 * problem.effect * (problem.hessian[0, 0] / problem.steepest) ** 0.5
     return max(math.sqrt(2 * min(max(fall, 0.0), 1e300) / problem.steepest), least)
 
@@ -217,7 +220,7 @@ def _patience(
         time = 100 + condition
     if entry.name == "radam":
         time = max(time, math.sqrt(reach * problem.steepest))
-    if ROUGHLY * time > 2 * affordable:
+    if ROUGHLY * time > affordable / 2:
         return max(per_epoch, min(GLIMPSE, affordable / 10)), True
     if full_batch and (not entry.adaptive or entry.name in RESTFUL):
         return 4 * FULLY * time, False  # the stop rule or the budget will end it

@@ -59,7 +59,7 @@ class Problem:
         self._whitening = self._without_null(self.from_standard @ self._split.whitening)
         self.root = self._root(self.triangle, np.eye(self.size))
         self.hessian = self.root.T @ self.root
-        self.steepest = float(np.linalg.eigvalsh(self.hessian)[-1])
+        self.steepest = float(self.curvatures[0][-1])
         self.flattest = float(1 / np.linalg.norm(self._whitening, 2) ** 2)
 
         self.exact: Array | None = None  # the best θ; the shortest, if many are as good
@@ -122,6 +122,16 @@ class Problem:
     @lazy
     def test_triangle(self) -> Array:
         return self.design.test_triangle @ self._to_scaled
+
+    @lazy
+    def loss_at_zero(self) -> float:
+        return float(self.loss_at(np.zeros(self.size)))
+
+    @lazy
+    def curvatures(self) -> tuple[Array, Array]:
+        """The Hessian's eigenvalues, the flattest first, and their directions as columns."""
+        sizes, axes = np.linalg.eigh(self.hessian)
+        return np.maximum(sizes, 0), axes
 
     @lazy
     def steepest_row(self) -> float:
@@ -191,15 +201,25 @@ class Problem:
         loss = self.data_loss(flat, self.whole, self.count) + self.penalty(flat)
         return loss.reshape(thetas.shape[:-1])
 
+    def loss_from(self, start: Array) -> float:
+        """J at the start of a run, which is nearly always zero."""
+        return float(self.loss_at(start)) if start.any() else self.loss_at_zero
+
     def error(self, theta: Array) -> Array:
         """θ minus the closest of the best θ, of which there must be one."""
         assert self.exact is not None
         return self._without_null((theta - self.exact).T).T
 
-    def leeway(self, theta: Array, share: float) -> Array:
-        """`share` of each original coefficient; of a hundredth of `effect`, for one near zero."""
-        negligible = np.linalg.norm(self.to_original @ self.from_standard, axis=1) * self.effect
-        return share * np.maximum(abs(self.to_original @ theta), 0.01 * negligible)
+    def magnitudes(self, theta: Array, least: float) -> Array:
+        """The size of each original coefficient, to measure its error against.
+
+        One that is all but zero counts as large enough to have the share `least` of `effect`.
+        """
+        return np.maximum(abs(self.to_original @ theta), least * self._full_effect)
+
+    @lazy
+    def _full_effect(self) -> Array:
+        return self.effect * np.linalg.norm(self.to_original @ self.from_standard, axis=1)
 
     @lazy
     def _places(self) -> list[int]:
@@ -220,7 +240,7 @@ class Problem:
         return np.vstack([data, (2 * self.l2) ** 0.5 * to_scaled[1:]]) if self.l2 else data
 
     def _without_null(self, vectors: Array) -> Array:
-        return vectors - self.null @ (self.null.T @ vectors)
+        return vectors - self.null @ (self.null.T @ vectors) if self.null.size else vectors
 
     def _solve_linear(self, in_standard: Array) -> None:
         along = self._split.left[: self.size].T @ in_standard[:-1, -1] * self._bend**0.5

@@ -190,7 +190,7 @@ class Fit:
             yield Finding("fit.cut_short", {"steps": run.steps})
         off, worst = miss(problem, run.path[-1])
         if off > 1e-6:
-            figures: dict[str, Any] = {"percent": 100 * min(off, 1e300)}
+            figures: dict[str, Any] = {"percent": 100 * off}
             if plan.per_epoch > 1 and run.verdict in ("converged", "oscillating"):
                 yield Finding("fit.differs_noise", figures | {"batch_size": plan.batch_size})
             elif off <= CLOSE:

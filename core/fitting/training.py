@@ -8,7 +8,7 @@ import numpy as np
 from ..compiled import Budget, Progress
 from ..errors import InputError
 from ..knobs import Knob, shown
-from ..runs import Run, Stop, check_stop, record_size
+from ..runs import FULL_RECORD, Run, Stop, check_stop, record_size
 from ..schedules import MEMORY
 from ..stepping import SLOTS
 from . import kernels
@@ -23,6 +23,7 @@ from .result import Fit
 SEED = Knob(0, 0, 2**32 - 1, whole=True)
 SETTLED = 1e-9  # the default run stops when no coefficient can be off by more than this share
 RUNAWAY = 1e50  # times the first loss
+FADE = 0.01
 RECORD_CELLS = 1e9  # of work for measuring the loss between the ends of epochs
 
 
@@ -49,19 +50,12 @@ def train(
     theta = np.zeros(problem.size) if start is None else problem.scaled(start)
     plan = make_plan(problem, theta, given)
 
-    objective = kernels.Objective(problem.whole, problem.logistic, problem.weight, problem.l2)
-    batches, method = _batches(problem, plan, seed), _method(problem, plan)
-    ending, record = _ending(problem, plan, theta, stop), _record(problem, plan)
-    hessian = None if plan.optimizer.takes_batches else problem.hessian.copy()
-    work = (objective, batches, method, ending, record, theta, np.empty(problem.size), hessian)
-
+    # Measuring the loss takes longer than a step on a batch, so a long run of those keeps fewer.
+    fade = FADE if plan.per_epoch > 1 and plan.epochs * plan.per_epoch > FULL_RECORD else 0.0
     budget = Budget(progress)
-    first = math.ceil(0.02 / step_seconds(problem, plan.optimizer, plan.batch_size))
-    for until in budget.slices(plan.epochs * plan.per_epoch, first):
-        if status := kernels.advance(*work, until, False):
-            break
-    else:
-        status = kernels.advance(*work, until, True)
+    record, status = _descend(problem, plan, theta, stop, seed, fade, budget)
+    if fade and 1 / fade < record.counts[0] <= FULL_RECORD and not budget.cut_short:
+        record, status = _descend(problem, plan, theta, stop, seed, 0.0, budget)  # short after all
 
     kept, extra_evaluations = record.counts[1], record.counts[3]
     if kept == 0:
@@ -76,6 +70,29 @@ def train(
         path, loss, gradients, rates, steps, verdict, finding, evaluations, cut_short, settings
     )
     return Fit(problem, plan, run)
+
+
+def _descend(
+    problem: Problem,
+    plan: Plan,
+    start: Array,
+    stop: Stop | None,
+    seed: int,
+    fade: float,
+    budget: Budget,
+) -> tuple[kernels.Record, int]:
+    objective = kernels.Objective(problem.whole, problem.logistic, problem.weight, problem.l2)
+    batches, method = _batches(problem, plan, seed), _method(problem, plan)
+    ending, record = _ending(problem, plan, start, stop), _record(problem, plan, fade)
+    hessian = None if plan.optimizer.takes_batches else problem.hessian.copy()
+    theta, gradient = start.copy(), np.empty(problem.size)
+    work = (objective, batches, method, ending, record, theta, gradient, hessian)
+
+    first = math.ceil(0.02 / step_seconds(problem, plan.optimizer, plan.batch_size))
+    for until in budget.slices(plan.epochs * plan.per_epoch, first):
+        if status := kernels.advance(*work, until, False):
+            return record, status
+    return record, kernels.advance(*work, until, True)
 
 
 def _batches(problem: Problem, plan: Plan, seed: int) -> kernels.Batches:
@@ -93,7 +110,7 @@ def _method(problem: Problem, plan: Plan) -> kernels.Method:
 def _ending(problem: Problem, plan: Plan, theta: Array, stop: Stop | None) -> kernels.Ending:
     loss_change, gradient = (stop or Stop()).pack()
     level = _settled(problem, plan) if stop is None else np.full(problem.size, gradient)
-    yardstick = max(*problem.loss_at([theta, 0 * theta]).tolist(), 1e-250)
+    yardstick = max(problem.loss_from(theta), problem.loss_at_zero, 1e-250)
     return kernels.Ending(plan.epochs, loss_change, level, min(RUNAWAY * yardstick, 1e300))
 
 
@@ -106,7 +123,7 @@ def _settled(problem: Problem, plan: Plan) -> Array:
     if problem.exact is None:
         return np.zeros(problem.size)
     sensitivity = np.linalg.norm(problem.to_original, axis=1)
-    distance = (problem.leeway(problem.exact, SETTLED) / sensitivity).min()
+    distance = SETTLED * (problem.magnitudes(problem.exact, 1e-6) / sensitivity).min()
     size = abs(problem.exact)
     known = habits(plan.optimizer.name, plan.knobs)
     pace = max(problem.steepest, 1 / max(plan.lr * known.gain, 1e-100) if known else 0.0)
@@ -114,7 +131,7 @@ def _settled(problem: Problem, plan: Plan) -> Array:
     return np.maximum(distance * problem.flattest_at_minimum / problem.size**0.5, rounding)
 
 
-def _record(problem: Problem, plan: Plan) -> kernels.Record:
+def _record(problem: Problem, plan: Plan, fade: float) -> kernels.Record:
     """Room for the run. Where the full loss is dear, batches do not stop to measure it often."""
     steps = plan.epochs * plan.per_epoch
     looks = max(20, RECORD_CELLS // (len(problem.whole) * (problem.size + 40 * problem.logistic)))
@@ -123,4 +140,4 @@ def _record(problem: Problem, plan: Plan) -> kernels.Record:
     path, gradients = np.empty((length, problem.size)), np.empty((length, problem.size))
     loss, rates, numbers = np.empty(length), np.empty(length), np.empty(length, np.int64)
     counts, carried = np.zeros(4, np.int64), np.array([plan.lr, np.nan])
-    return kernels.Record(path, loss, gradients, rates, numbers, gap, counts, carried)
+    return kernels.Record(path, loss, gradients, rates, numbers, gap, fade, counts, carried)
