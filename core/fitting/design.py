@@ -105,7 +105,8 @@ class Design:
         outcome = _read_target(frame, target, logistic)
         columns = [read_column(frame, label) for label in features]
         usable = [column for column in columns if self._is_usable(column)]
-        self.used = self._complete_rows([outcome, *usable], skip_rows)
+        self._needed = [outcome, *usable]
+        self.used = self._complete_rows(self._needed, skip_rows)
         self.train, self.test = _split(self.used, test_share, seed)
         self.target = self._class_term(outcome, positive) if logistic else Term(outcome)
 
@@ -139,6 +140,10 @@ class Design:
         deviation = np.linalg.norm(per_row[1:], axis=0)
         deviation[deviation < 1e-14] = 1.0  # a power that is constant, as (±1)² is
         return replace(self.centred, shift=per_row[0], scale=deviation).with_raw_ends()
+
+    def gaps(self, rows: Indices) -> dict[str, np.ndarray]:
+        """For each column that a row needs in order to be used, which of these rows lack it."""
+        return {column.name: column.missing()[rows] for column in self._needed}
 
     def blocks(self, rows: Indices, scaler: Scaler) -> Iterator[Array]:
         """The scaled design of these rows, a few thousand at a time, each block on its side."""

@@ -102,9 +102,14 @@ class Problem:
         """What was left out, and what is odd about the data."""
         return (*self.design.findings, *inspection.oddities(self))
 
-    @lazy
+    @property
     def standardised(self) -> "Problem":
-        return self if self.scaling == "standard" else self.changed(scaling="standard")
+        # Remembering itself would make a cycle, and a dropped table would wait for the collector.
+        return self if self.scaling == "standard" else self._standardised
+
+    @lazy
+    def _standardised(self) -> "Problem":
+        return self.changed(scaling="standard")
 
     @lazy
     def from_original(self) -> Array:

@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..knobs import Knob
 from .columns import Array, Indices
 from .design import gather
+from .exact import sigmoid
 from .problem import Problem
 
 POINTS = Knob(500, 1, 100_000, whole=True)
@@ -44,6 +45,12 @@ def points(problem: Problem, limit: int = 500) -> Points:
     scaled = design.matrix(rows, problem.scaler)
     test = np.isin(rows, design.test)
     return Points(rows, values, scaled[:, -1], test, scaled[:, :-1], len(design.used))
+
+
+def predicted(problem: Problem, shown: Points, theta: Array) -> Array:
+    """The model's values, or probabilities, at these points: for one θ, or for each of a path."""
+    scores = theta @ shown.basis.T
+    return sigmoid(scores) if problem.logistic else scores
 
 
 def line(

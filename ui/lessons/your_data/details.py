@@ -1,0 +1,76 @@
+"""What is folded away under the player: why the answers differ, the reading, and downloads."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from html import escape
+
+import pandas as pd
+import streamlit as st
+
+from ... import notes, verdicts
+from ...exports.sheets import csv_bytes
+from ...state import State
+from ...texts import language, markdown, t
+from . import downloads, intake, words
+from .desk import desk_of
+from .running import Result
+from .settings import translator
+
+_ROWS_LISTED = 1000
+
+
+def show(state: State, result: Result) -> None:
+    for name, part in (("why", _why), ("reading", _reading), ("downloads", _downloads)):
+        if box := notes.opened(state, name, t(f"your_data.fold.{name}")):
+            with box:
+                part(state, result)
+
+
+def _listed(sentences: Iterable[str]) -> None:
+    items = "".join(f"<li>{escape(sentence)}</li>" for sentence in sentences)
+    st.html(f'<ul class="dl-list">{items}</ul>')
+
+
+def _why(state: State, result: Result) -> None:
+    source, fit = state["data"], result.fit
+    sentences = [words.worded(source, finding) for finding in fit.differences]
+    if result.problem.exact is None:
+        sentences = [t("your_data.no_exact")]
+    blame = words.worded(source, result.problem.blame)
+    _listed([*(sentences or [t("your_data.no_difference")]), blame])
+    for finding in fit.differences:
+        for remedy in verdicts.remedies(finding, translator(state, result.focus)):
+            st.button(markdown(remedy["label"]), on_click=state.enter, args=(remedy["set"],))
+
+
+def _reading(state: State, result: Result) -> None:
+    source, desk = state["data"], desk_of(state)
+    if source.table and desk.file:
+        intake.reading(desk, desk.file, source.table, "reading")
+    else:
+        st.dataframe(source.frame.set_axis(range(1, len(source.frame) + 1)), height=260)
+    findings = [
+        *(source.table.findings if source.table else ()),
+        *words.columns_left_out(state, result),
+        *(finding for finding in result.problem.findings if finding.kind.endswith("_rows")),
+    ]
+    _listed([words.worded(source, f) for f in findings] or [t("your_data.nothing_left_out")])
+    if count := len(source.frame) - result.fit.rows_used:
+        rows = downloads.left_out(source, result.fit, _ROWS_LISTED)
+        st.caption(markdown(t("your_data.rows_left_out", count=count, shown=len(rows))))
+        st.dataframe(rows.iloc[:, :2], hide_index=True, height=min(260, 38 + 35 * len(rows)))
+
+
+def _downloads(state: State, result: Result) -> None:
+    source, fit = state["data"], result.fit
+    with st.container(horizontal=True):
+        for name, table in downloads.TABLES.items():
+            if name != "left_out" or fit.rows_used < len(source.frame):
+                data = partial(_csv, partial(table, source, fit), state["lang"])
+                label = t(f"your_data.download.{name}")
+                st.download_button(label, data, f"{name}.csv", "text/csv", on_click="ignore")
+
+
+def _csv(table: Callable[[], pd.DataFrame], code: str) -> bytes:
+    language.set(code)  # Streamlit calls this on a click, in a thread of its own
+    return csv_bytes(table())

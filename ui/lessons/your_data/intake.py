@@ -1,0 +1,126 @@
+"""The ways in, as Streamlit elements: upload, paste, and the settings of the reader."""
+
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from core.limits import upload_limits
+from core.tables.layout import SEPARATORS
+from core.tables.reading import Table
+from core.tables.sources import ENCODINGS
+
+from ... import links, notes
+from ...state import State
+from ...texts import markdown, refusal, t
+from .desk import Desk, File, desk_of
+from .sources import short
+
+_PREVIEW_ROWS = 100
+_SEPARATOR_NAMES = {"\t": "tab", " ": "spaces", "  ": "wide_spaces", "": "one_column"}
+# Refusals that reading the same file in another way may lift.
+_MISREAD = ("fit.", "table.no_", "table.too_wide", "table.empty", "table.bad_")
+
+
+def ways_in(state: State) -> None:
+    """The upload, the paste box, what becomes of a file, and why the last one was refused."""
+    if not links.shows(state, "scene"):
+        return
+    desk = desk_of(state)
+    with st.container(key="intake", horizontal=True, vertical_alignment="center"):
+        key = f"upload-{st.session_state.get('uploads', 0)}"
+        st.file_uploader(
+            t("your_data.upload"),
+            key=key,
+            on_change=_take_upload,
+            args=(desk, key),
+            max_upload_size=upload_limits().megabytes,
+            label_visibility="collapsed",
+        )
+        # A new key closes and empties the box, which happens only once a table has been accepted.
+        key = f"paste-{desk.taken}"
+        with st.popover(t("your_data.paste"), key=f"{key}-box"), st.form(key, border=False):
+            st.text_area(markdown(t("your_data.paste_here")), key=f"{key}-text", height=180)
+            arguments = (desk, f"{key}-text", t("your_data.pasted"))
+            st.form_submit_button(t("your_data.use"), on_click=_take_paste, args=arguments)
+        st.caption(markdown(t("your_data.private")))
+    with st.container(key="refusal"):
+        if desk.refusal:
+            _refused(state, desk)
+
+
+def _take_upload(desk: Desk, key: str) -> None:
+    """Move the file from Streamlit's store to the desk, and put up an empty uploader.
+
+    Left in the store, it would stay until the session ends if the visitor went to another page.
+    """
+    if (upload := st.session_state[key]) is None:
+        return
+    desk.offered = File(upload.name, upload.getvalue())
+    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+    store: Any = (context := get_script_run_ctx()) and context.uploaded_file_mgr
+    if context and hasattr(store, "remove_file"):
+        store.remove_file(context.session_id, upload.file_id)
+    upload.close()
+
+
+def _take_paste(desk: Desk, key: str, name: str) -> None:
+    desk.offered = File(name, st.session_state[key].encode(errors="replace"))
+
+
+def _refused(state: State, desk: Desk) -> None:
+    assert desk.refusal
+    file, error, table = desk.refusal.file, desk.refusal.error, desk.refusal.table
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        name = short(file.name)
+        st.error(markdown(t("your_data.refused", name=name, reason=refusal(error))))
+        st.button(t("your_data.dismiss"), on_click=setattr, args=(desk, "refusal", None))
+    title = t("your_data.read_otherwise")
+    if error.kind.startswith(_MISREAD) and (box := notes.opened(state, "refused", title)):
+        with box:
+            reading(desk, file, table, "refused")
+
+
+def reading(desk: Desk, file: File, table: Table | None, place: str) -> None:
+    """How a file was read, with a way to overrule each choice, and the first rows that it gave."""
+    # The keys change with each reading, so that the boxes always show the one in force.
+    prefix = f"{place}-{desk.taken}-{hash(tuple(file.overrides.items()))}"
+
+    def change(name: str) -> None:
+        desk.offered = file.read_with(**{name: st.session_state[f"{prefix}-{name}"]})
+
+    def widget(name: str) -> dict[str, Any]:
+        label = t(f"your_data.reading.{name}")
+        return {"label": label, "key": f"{prefix}-{name}", "on_change": change, "args": (name,)}
+
+    def select(name: str, labels: dict[str, str]) -> None:
+        now = getattr(table, name) if table else file.overrides.get(name)
+        labels = labels if now is None or now in labels else {now: now, **labels}
+        index = None if now is None else list(labels).index(now)
+        st.selectbox(
+            options=list(labels),
+            index=index,
+            format_func=labels.__getitem__,
+            placeholder=t("your_data.reading.automatic"),
+            **widget(name),
+        )
+
+    with st.container(horizontal=True):
+        if table and table.sheets:
+            select("sheet", {sheet: sheet for sheet in table.sheets})
+        else:
+            select("separator", {mark: _separator_name(mark) for mark in SEPARATORS})
+            select("encoding", {name: name for name in ENCODINGS})
+        select("decimal", {".": "1.5", ",": "1,5"})
+        header = table.header if table else file.overrides.get("header")
+        st.number_input(min_value=0, max_value=10**9, value=header, **widget("header"))
+    if table:
+        rows, columns = table.frame.shape
+        shown = min(rows, _PREVIEW_ROWS)
+        st.caption(markdown(t("your_data.preview", rows=rows, columns=columns, shown=shown)))
+        # The index is named apart from the columns, one of which may be called "line" too.
+        st.dataframe(table.frame.head(shown).rename_axis(None), height=min(260, 38 + 35 * shown))
+
+
+def _separator_name(mark: str) -> str:
+    return t(f"your_data.reading.{_SEPARATOR_NAMES[mark]}") if mark in _SEPARATOR_NAMES else mark

@@ -1,0 +1,144 @@
+"""The model among the data, its residuals, its path over the loss, and the loss at each step."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from core.fitting import Problem, geometry, views
+
+from ... import charts, figures, fits, layers
+from ...scene import Panel, Spec, Track
+from ...state import State
+from ...texts import t
+from .sources import short
+
+_POINTS = 500
+_CELLS = 40_000  # of the points' terms: with very many terms, fewer points are drawn
+
+
+def model(state: State, problem: Problem, tracks: Sequence[Track]) -> Panel:
+    """The picture that suits the number of features. The first track is the one in focus."""
+    limit = max(60, min(_POINTS, _CELLS // problem.size))
+    points = state.remember("points", problem, lambda: views.points(problem, limit))
+    used = {term.column.label for term in problem.design.terms}
+    numeric = len(used) if used == points.values.keys() else 0
+    scatter = state.remember(
+        "scatter", problem, lambda: fits.Scatter(problem) if numeric == 1 else None
+    )
+    if state["view"] == "residuals":
+        panel = _residuals(problem, points, tracks[0])
+    elif scatter:
+        panel = scatter.panel(tracks)
+        panel.title = t("your_data.picture.fit")
+    elif numeric == 2 and problem.logistic:
+        panel = _boundary(problem, points, tracks)
+    else:
+        panel = _against_actual(problem, points, tracks[0])
+    if len(points.actual) < points.total:
+        panel.note = t("your_data.picture.sampled", count=len(points.actual), total=points.total)
+    return panel
+
+
+def _panel(kind: str, traces: Sequence[Spec], x: Spec, y: Spec, moving: list[Spec]) -> Panel:
+    title = t(f"your_data.picture.{kind}")
+    return Panel("scatter", figures.flat(traces, x, y, left=56), moving, title, title=title)
+
+
+def _positive(problem: Problem) -> str:
+    target = problem.design.target
+    return short(target.column.classes[target.level or 0], 24)
+
+
+def _against_actual(problem: Problem, points: views.Points, track: Track) -> Panel:
+    name, path = short(problem.settings["target"]), track.subject.run.path
+    if not problem.logistic:
+        span = figures.padded(points.actual, 0.12)
+        x = figures.axis(t("your_data.axis.actual", name=name), span)
+        y = figures.axis(t("your_data.axis.predicted", name=name), span)
+        diagonal = figures.line(np.array(span), np.array(span), width=1.5)
+        dots = layers.model(track, points.actual, points.basis, path, "dots")
+        return _panel("against_actual", [diagonal], x, y, [dots])
+    # The rows of a class are spread out sideways, or they would hide one another.
+    across = points.actual + np.linspace(-0.35, 0.35, len(points.actual))
+    ticks = {"tickvals": [0, 1], "ticktext": [t("your_data.no"), t("your_data.yes")]}
+    title = t("your_data.axis.is_class", name=name, positive=_positive(problem))
+    x = figures.axis(title, (-0.5, 1.5), **ticks)
+    y = figures.axis(t("your_data.axis.chance"), (-0.04, 1.04))
+    even = figures.line(np.array([-0.5, 1.5]), np.array([0.5, 0.5]), width=1.5)
+    dots = layers.model(track, across, points.basis, path, "dots", logistic=True)
+    return _panel("chances", [even], x, y, [dots])
+
+
+def _boundary(problem: Problem, points: views.Points, tracks: Sequence[Track]) -> Panel:
+    (across, x), (up, y) = points.values.items()
+    yes = points.actual == 1
+    traces = [
+        figures.points(x[yes], y[yes], "run1"),
+        figures.points(x[~yes], y[~yes], symbol="circle-open"),
+    ]
+    lines = []
+    for track in tracks:
+        pieces = views.boundary(problem, track.subject.run.path[track.kept])
+        gapped = np.pad(pieces, ((0, 0), (0, 0), (0, 1), (0, 0)), constant_values=np.nan)
+        ends = np.empty((len(track.times), 3 * pieces.shape[1], 2))  # only kept rows are read
+        ends[track.kept] = gapped.reshape(len(pieces), -1, 2)
+        lines.append(layers.shape(track, ends[..., 0], ends[..., 1]))
+    x_span, y_span, _ = views.field(problem, size=2)
+    axes = figures.axis(short(across), x_span.tolist()), figures.axis(short(up), y_span.tolist())
+    panel = _panel("boundary", traces, *axes, lines)
+    panel.title = panel.description = t("your_data.picture.boundary", positive=_positive(problem))
+    return panel
+
+
+def _residuals(problem: Problem, points: views.Points, track: Track) -> Panel:
+    """Each row stands above its best prediction, so that only its error moves."""
+    path = track.subject.run.path
+    settled = problem.exact if problem.exact is not None else path[track.subject.run.loss.argmin()]
+    best = views.predicted(problem, points, settled)
+    reach = 1.0 if problem.logistic else float(abs(points.actual - best).max()) or 1.0
+    span = figures.padded(best)
+    x = figures.axis(t("your_data.axis.best", name=short(problem.settings["target"])), span)
+    y = figures.axis(t("your_data.axis.residual"), (-1.2 * reach, 1.2 * reach))
+    errors = np.empty((len(path), len(best)))  # only kept rows are read
+    errors[track.kept] = points.actual - views.predicted(problem, points, path[track.kept])
+    dots = layers.shape(track, np.broadcast_to(best, errors.shape), errors, "rings", size=2.5)
+    zero = figures.line(np.array(span), np.zeros(2), width=1.5)
+    return _panel("residuals", [zero], x, y, [dots])
+
+
+def landscape(state: State, problem: Problem, tracks: Sequence[Track]) -> list[Panel]:
+    held: list[Any] = state.remember("map", (problem, state["start"]), list)
+    if problem.size < 2:
+        return []
+    runs = [track.subject for track in tracks]
+    # A plane that follows the paths holds still while a rate is dragged, or it could not be read.
+    follows_paths = problem.size > 2 or problem.exact is None
+    if not held or (follows_paths and not state.dragging and held[0] != runs):
+        held[:] = runs, fits.LossMap.around(runs)
+    loss_map = held[1]
+    panel = loss_map.panel(tracks, state["solid"])
+    panel.title = t("your_data.picture.map")
+    notes = []
+    if loss_map.plane.weights is None:
+        percent = int(100 * loss_map.plane.explained + 1e-9)
+        notes.append(t("your_data.picture.plane", weights=problem.size, percent=percent))
+    if problem.logistic and problem.count > geometry.GRID_ROWS:
+        notes.append(t("your_data.picture.map_sampled", count=geometry.GRID_ROWS))
+    panel.note = " ".join(notes)
+    return [panel]
+
+
+def losses(problem: Problem, tracks: Sequence[Track]) -> Panel:
+    """With test rows, the loss itself: on those the best fit is not the lowest."""
+    if not len(problem.design.test):
+        return fits.loss_chart(tracks)
+    curves = []
+    for track in tracks:
+        kept, train, test = track.subject.loss_curves
+        curves += [np.interp(track.times, track.times[kept], loss) for loss in (train, test)]
+    panel = charts.loss_panel([track for track in tracks for _ in range(2)], curves, 0.0)
+    for line in panel.layers[1::2]:
+        line["dashed"] = 2
+    panel.title = panel.description = t("your_data.picture.train_test")
+    return panel

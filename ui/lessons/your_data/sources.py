@@ -1,0 +1,90 @@
+"""Where a table comes from: a sample that all visitors share, or a file that one has brought."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from core import fitting
+from core.datasets import DATASETS
+from core.fitting.columns import as_classes, read_column
+from core.fitting.suggestion import Suggestion
+from core.tables.reading import Table
+
+from ...settings import Choice, SettingError
+from ...texts import t
+
+# Each sample, with the settings that it opens with where those are not the suggested ones.
+SAMPLES: dict[str, dict[str, Any]] = {
+    "houses": {"features": (1,)},
+    "exam": {},
+    "harvest": {"degree": 2},
+    "boston": {},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A table. Settings give its columns by number, from 1, so that any name is safe in them."""
+
+    frame: pd.DataFrame
+    sample: str = ""
+    table: Table | None = None  # how it was read, if it is a visitor's own
+    _suggestions: dict[int | None, Suggestion] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return short(self.table.name) if self.table else t(f"dataset.{self.sample}.name")
+
+    @property
+    def names(self) -> list[str]:
+        return self.frame.columns.tolist()
+
+    def name(self, column: int) -> str:
+        if column > self.frame.shape[1]:
+            raise SettingError("setting.range", value=column, low=1, high=self.frame.shape[1])
+        return str(self.frame.columns[column - 1])
+
+    def numbers(self, names: list[Any]) -> tuple[int, ...]:
+        return tuple((self.frame.columns.get_indexer(pd.Index(names)) + 1).tolist())
+
+    def line(self, position: Any) -> Any:
+        """The number by which the visitor knows a row: its line in the file."""
+        return self.frame.index[position] if self.table else position + 1
+
+    def suggestion(self, target: int | None = None) -> Suggestion:
+        if target not in self._suggestions:
+            found = fitting.suggest(self.frame, target and self.name(target))
+            self._suggestions[target] = self._suggestions[self.numbers([found.target])[0]] = found
+        return self._suggestions[target]
+
+    def classes(self, column: int) -> tuple[str, ...]:
+        return as_classes(read_column(self.frame, self.name(column))).classes
+
+    def opening(self, target: int) -> Mapping[str, Any]:
+        """A sample's own settings, which suit only the target that it opens with."""
+        own = self.sample and self.name(target) == self.suggestion().target
+        return SAMPLES[self.sample] if own else {}
+
+
+@cache
+def sample(name: str) -> Source:
+    return Source(DATASETS[name].frame, name)
+
+
+class SourceKind:
+    """Only a sample can be spelled: nothing of a visitor's file reaches a link."""
+
+    def read(self, text: str) -> Source:
+        return sample(Choice(SAMPLES).read(text))
+
+    def write(self, source: Source) -> str:
+        return source.sample
+
+
+def short(name: Any, most: int = 40) -> str:
+    """A name that fits in a label. Both ends stay, since long names often differ only in one."""
+    text = " ".join(str(name).split())
+    return text if len(text) <= most else f"{text[: most - 13]}…{text[-12:]}"
