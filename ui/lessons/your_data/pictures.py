@@ -61,7 +61,7 @@ def _against_actual(problem: Problem, points: views.Points, track: Track) -> Pan
         return _panel("against_actual", [diagonal], x, y, [dots])
     # The rows of a class are spread out sideways, or they would hide one another.
     across = points.actual + np.linspace(-0.35, 0.35, len(points.actual))
-    ticks = {"tickvals": [0, 1], "ticktext": [t("your_data.no"), t("your_data.yes")]}
+    ticks: Spec = {"tickvals": [0, 1], "ticktext": [t("your_data.no"), t("your_data.yes")]}
     title = t("your_data.axis.is_class", name=name, positive=_positive(problem))
     x = figures.axis(title, (-0.5, 1.5), **ticks)
     y = figures.axis(t("your_data.axis.chance"), (-0.04, 1.04))

@@ -52,7 +52,7 @@ def run(state: State, progress: Progress | None = None) -> Result:
         "batch_size": state["batch"],
         "epochs": state["epochs"],
         "start": state["start"],
-        "stop": descents._STOPS[state["stop"]](state["tol"]),
+        "stop": descents.STOPS[state["stop"]](state["tol"]),
         # With no schedule, `core` may lower a rate of its own choosing.
         "schedule": None if state["schedule"].name == "constant" else state["schedule"],
         "seed": state["seed"],
