@@ -50,8 +50,15 @@ class LossMap:
     """The loss of a problem over a window of a plane, as a map or in 3-D."""
 
     def __init__(
-        self, problem: Problem, plane: geometry.Plane, view: View, equal: bool = True
+        self,
+        problem: Problem,
+        plane: geometry.Plane,
+        view: View,
+        equal: bool = True,
+        axes: Sequence[str] = (),
     ) -> None:
+        """`equal` gives both axes one scale. `axes` names them, in place of their weights."""
+        self._axes = axes
         self.problem, self.plane, self.view, self.equal = problem, plane, view, equal
         self._figures: dict[tuple[object, ...], tuple[Figure, figures.Lift | None]] = {}
 
@@ -65,6 +72,8 @@ class LossMap:
     @property
     def names(self) -> tuple[str, ...]:
         """Of the two axes, and of the height."""
+        if self._axes:
+            return *self._axes, t("picture.loss")
         if self.plane.weights is None:
             return t("fits.first_direction"), t("fits.second_direction"), t("picture.loss")
         terms = self.problem.names

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from core.fitting import Fit
+from core import fitting
+from core.compiled import Progress
+from core.fitting import Fit, Problem
 from core.fitting.previews import settings_after
 from core.optimizers import OPTIMIZERS
 
-from . import controls, descents, schedules, verdicts
+from . import controls, descents, racers, schedules, verdicts
 from .scene import Spec
 from .settings import ANY_NUMBER, SEED, Choice, Number, Setting, read_knobs, write_knobs
 from .state import Command, State
@@ -31,11 +33,15 @@ class KnobsKind:
 def settings(
     optimizers: Collection[str] = tuple(OPTIMIZERS), follows: tuple[str, ...] = (), **opening: Any
 ) -> dict[str, Setting]:
-    """`opening` has the defaults of `epochs`, `stop` and `tol`, which `follows` brings back."""
+    """`opening` may give `schedule`, `epochs`, `stop` and `tol` the defaults that they go back to
+    when one of `follows` changes.
+    """
     return {
         "optimizer": Setting(Choice(optimizers), "gd"),
         "knobs": Setting(KnobsKind(), {}, ("optimizer",), linked=lambda s: bool(s["knobs"])),
-        "schedule": Setting(schedules.SETTING.kind, schedules.SETTING.default, follows),
+        "schedule": Setting(
+            schedules.SETTING.kind, opening.get("schedule", schedules.SETTING.default), follows
+        ),
         "epochs": Setting(EPOCHS, opening.get("epochs", 1000), follows),
         "stop": Setting(descents.STOP, opening.get("stop", "auto"), follows),
         "tol": Setting(
@@ -63,17 +69,51 @@ def arguments(values: Values) -> dict[str, Any]:
     return same | {"stop": descents.STOPS[values["stop"]](values["tol"])}
 
 
+def opening_rate(
+    problem: Problem, values: Values, batch_size: int | None = None, start: Any = None
+) -> float:
+    """A good rate for the page's optimizer, in two digits."""
+    return float(f"{fitting.good_lr(problem, values['optimizer'], batch_size, start=start):.2g}")
+
+
+def remembered(
+    state: State, name: str, problem: Problem, own: Values, progress: Progress | None
+) -> Fit:
+    """One of a page's several fits, with its `own` arguments: not run again for another's sake."""
+    given = {**arguments(state), **own}
+    return state.remember(
+        f"fit-{name}", (problem, given), lambda: fitting.train(problem, progress=progress, **given)
+    )
+
+
+def look(optimizer: str) -> tuple[str, str, int]:
+    """The label, colour and dashes that an optimizer has on every page."""
+    (style,) = racers.looks([racers.Racer(optimizer, 1.0)])
+    return style.label, style.colour, style.dashed
+
+
+def preset(state: State, label: str, values: Values, loose: Collection[str] = ()) -> Spec:
+    """A button for a whole experiment: `values`, and the defaults of all else but 3-D.
+
+    It looks pressed while they hold, whatever the `loose` settings are.
+    """
+    fresh = state.defaults_with(values)
+    whole = {name: fresh[name] for name in state.table["guess"].follows if name != "solid"}
+    holds = all(state[name] == value for name, value in whole.items() if name not in loose)
+    return controls.button(label, state.spell(**whole), pressed=holds, watch=True)
+
+
 def translator(
-    state: State, fit: Fit, fixed: Collection[str] = (), **names: str
+    state: State, fit: Fit, **names: str
 ) -> Callable[[Values], Mapping[str, str] | None]:
     """Turns a remedy for `fit` into settings, for `verdicts.explain` and `verdicts.remedies`.
 
     An argument of `core.fit` goes to the setting of the same name, or to the one in `names`. A
-    remedy gets no button if it changes one that is `fixed`, or for which the page has no setting.
+    remedy gets no button if it changes one for which the page has no setting.
     """
 
     def translate(changes: Values) -> Mapping[str, str] | None:
-        if any(name in fixed or names.get(name, name) not in state.table for name in changes):
+        if any(names.get(name, name) not in state.table for name in changes):
             return None
         # All of them, changed or not: a remedy holds only if none follows it back to a default.
         after = settings_after(fit, changes)
@@ -84,9 +124,9 @@ def translator(
     return translate
 
 
-def story(state: State, fit: Fit, fixed: Collection[str] = (), **names: str) -> Spec:
+def story(state: State, fit: Fit, **names: str) -> Spec:
     """What happened to `fit`, why, and the buttons that mend it. See `translator`."""
-    return verdicts.explain(fit.run, translator(state, fit, fixed, **names))
+    return verdicts.explain(fit.run, translator(state, fit, **names))
 
 
 def groups(

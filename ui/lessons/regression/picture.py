@@ -1,0 +1,159 @@
+"""The scene: three views on one clock, the step in numbers, and the table of experiments."""
+
+from functools import cache
+
+import numpy as np
+
+from core import experiments, fitting
+from core.fitting import Fit, geometry, views
+
+from ... import controls, fits, layers, questions, trainings, verdicts
+from ...scene import Panel, Scene, Spec, Track
+from ...state import State
+from ...texts import number, spoken, t
+from . import points, setup
+
+_MAP_REACH = 0.3  # the map holds every line that misses the best by this share of the picture
+_COLUMNS = ("run", "steps", "line", "exact", "loss", "r2", "rmse", "limit", "verdict")
+
+
+def scene(state: State, fit: Fit) -> Scene:
+    track = fits.track(fit, *trainings.look(state["optimizer"]), among=4)
+    fold = trainings.groups(state)
+    fold.append((t("control.start"), [_start_field(state)]))
+    picture = Scene(
+        [track],
+        [_scatter(state, track), _map(state, track), fits.loss_chart([track])],
+        t("regression.hand_intro" if state["hand"] else "regression.intro"),
+        story=[_own_line(state, fit) if state["hand"] else trainings.story(state, fit)],
+        controls=_controls(state, track),
+        bar=[trainings.dimension_switch(state)],
+        readouts=_readouts(state, track),
+        table=_table(state, fit),
+        folds=[controls.fold("more", t("control.more"), fold)],
+        paused=state["hand"],
+        layout="regression",
+    )
+    return questions.pose(picture, state, setup.QUIZ, fit)
+
+
+def _start_field(state: State) -> Spec:
+    return controls.field(state, "start", t("regression.column.line"), part="start", short=False)
+
+
+def _scatter(state: State, track: Track) -> Panel:
+    problem, path = track.subject.problem, track.subject.run.path
+    view = points.view(state)
+    scatter = state.remember("scatter", (problem, view), lambda: fits.Scatter(problem, view=view))
+    panel = scatter.panel([track], "squares" if state["hand"] else "gaps")
+    across = views.line(problem, x=np.array(view[0]))
+    at_start = np.broadcast_to(path[0], path.shape)
+    panel.layers.insert(0, layers.model(track, *across, at_start, "line", colour="rule"))
+    panel.title = t("regression.scatter")
+    panel.pick = layers.pick("point", drag=False)
+    panel.handles = [
+        layers.handle(f"grip:{side}", at, t(f"regression.grip.{side}"), "y")
+        for side, at in zip(("left", "right"), setup.grips(state), strict=True)
+    ]
+    return panel
+
+
+def _map(state: State, track: Track) -> Panel:
+    fit, (_, (bottom, top)) = track.subject, points.view(state)
+    view = experiments.window(fit.problem, _MAP_REACH * (top - bottom), state["start"])
+    names = t("fits.intercept"), t("regression.slope")
+    land = state.remember(
+        "map",
+        (fit.problem, view, names),
+        lambda: fits.LossMap(fit.problem, geometry.find_plane([fit]), view, False, names),
+    )
+    panel = land.panel([track], state["solid"], start="start")
+    panel.title = t("regression.map")
+    return panel
+
+
+def _own_line(state: State, fit: Fit) -> Spec:
+    score = fitting.metrics(fit.problem, fit.run.path[0])["train"]
+    text = t("regression.own_line", loss=fit.run.loss[0], best=fit.min_loss, **score)
+    go = controls.button(t("regression.go"), state.spell(hand=False))
+    return verdicts.sentence(text, actions=[go])
+
+
+def _controls(state: State, track: Track) -> list[Spec]:
+    fit = track.subject
+    sets = [
+        trainings.preset(state, t(f"dataset.{name}.name"), {"data": name})
+        | {"pressed": state["data"] == name and not state["points"]}
+        for name in points.NAMES
+    ]
+    losses = {name: t(f"regression.loss.{name}") for name in fitting.LOSSES}
+    guide = fits.guide(fit.problem) if state["optimizer"] == "gd" else None
+    limit = fitting.stable_lr(fit.problem, state["optimizer"], state["knobs"])
+    label = t("regression.limit", limit=limit) if limit else t("regression.convention")
+    ways = {False: t("regression.by_descent"), True: t("regression.by_hand")}
+    theta = fit.run.path[0 if state["hand"] else -1]
+    _, basis = views.line(fit.problem, x=np.array([state["ask"]]))
+    names = {"feature": fit.terms[0], "target": fit.problem.settings["target"]}
+    answer = t("regression.answer", value=float(basis[0] @ theta), **names)
+    return [
+        controls.buttons("data", sets, description=t("regression.data")),
+        controls.choice(state, "hand", ways, part="start", description=t("regression.who")),
+        controls.rate("lr", t("control.rate"), track.lr, track.colour, guide),
+        controls.choice(state, "loss", losses, label=label),
+        controls.field(state, "ask", t("regression.ask", **names)),
+        controls.buttons("answer", [], answer),
+    ]
+
+
+def _readouts(state: State, track: Track) -> list[Spec]:
+    fit, run = track.subject, track.subject.run
+    following = experiments.next_points(run)
+    columns = {"loss": run.loss, "lr": run.rates}
+    for j in range(2):
+        columns |= {f"theta{j}": run.path[:, j], f"g{j}": run.gradients[:, j]}
+        columns[f"next{j}"] = following[:, j]
+    line = t("regression.line", feature=fit.terms[0], target=fit.problem.settings["target"])
+    now = [line, t("regression.loss_now", best=number(fit.min_loss, 6))]
+    rule = "plain" if state["optimizer"] == "gd" else "other"
+    step = [t(f"regression.{rule}.{name}") for name in ("intercept", "slope")]
+    return [
+        layers.readout(track, now, columns, of="point"),
+        layers.readout(track, step, columns, {"g0": "slope", "g1": "slope"}),
+    ]
+
+
+@cache
+def _experiment(name: str) -> Fit:
+    values = State("regression", setup.SETTINGS, {}).defaults_with(setup.EXPERIMENTS[name])
+    return setup.train(points.built_in_problem(values["data"], values["loss"]), values)
+
+
+def _table(state: State, fit: Fit) -> Spec:
+    own = verdicts.sentence("", fit.run.verdict)
+    rows = [[t("regression.this_run"), *_figures(fit), own]]
+    for name, values in setup.EXPERIMENTS.items():
+        done = _experiment(name)
+        label = t(
+            "regression.experiment",
+            name=t(f"dataset.{values['data']}.name"),
+            loss=t(f"regression.loss.{done.problem.loss}"),
+            start=values["start"],
+        )
+        button = trainings.preset(state, t("fits.watch"), values)
+        rows.append([label, *_figures(done), verdicts.sentence("", done.run.verdict, [button])])
+    return verdicts.table([t(f"regression.column.{name}") for name in _COLUMNS], rows)
+
+
+def _figures(fit: Fit) -> list[str]:
+    digits = 2 if fit.run.verdict == "diverged" else 9
+    score = fit.metrics["train"]
+    assert fit.problem.exact is not None
+    return [
+        number(fit.run.steps),
+        spoken([number(value, digits) for value in fit.run.path[-1]]),
+        spoken([number(value, 9) for value in fit.problem.exact]),
+        number(fit.run.loss[-1], digits),
+        number(score["r2"], min(digits, 7)),
+        number(score["rmse"], min(digits, 4)),
+        number(fit.max_stable_lr, 7),
+    ]
