@@ -25,10 +25,18 @@ COMMON = {
 }
 # These stay with the visitor from page to page.
 CARRIED = ("big", "lang")
+# The pages that work on a visitor's own data, which no link holds.
+OWN_DATA = ("your_data",)
+# Where a page has two players, the value of `only` that leaves each one by itself.
+ONLY = {"trio": "three", "player": "own"}
 
 
 def shows(state: State, part: str) -> bool:
     return state["show"] is None or part in state["show"]
+
+
+def shown(state: State) -> set[str]:
+    return {part for part in PARTS if shows(state, part)}
 
 
 def parameters(state: State) -> dict[str, str]:

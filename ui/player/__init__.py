@@ -1,6 +1,7 @@
 """The player: one Streamlit component that plays any scene and sends back changes of settings."""
 
 import hashlib
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,61 +21,104 @@ PLOTLY = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
 _MOUNT = (Path(__file__).parent / "mount.js").read_text(encoding="utf-8")
 
 
+@dataclass
+class _Inbox:
+    """What one player has asked for. All but `answers` is acted on once."""
+
+    answers: str | None = None  # the id of its last request
+    asked: bool = False
+    export: str | None = None
+    whole_page: bool = False  # the change concerns the page's other players too
+
+
 def show(scene: Scene, state: State, key: str = "player") -> None:
     """Put `scene` on the page. What the visitor changes there goes to `state`."""
-    key = f"{state.page}-{key}"
+    name = f"{state.page}-{key}"
+    inbox: _Inbox = st.session_state.get(f"{name}-inbox") or _Inbox()
+    st.session_state[f"{name}-inbox"] = _Inbox(inbox.answers)
+    if inbox.whole_page:
+        st.rerun()
 
     def receive() -> None:
-        _receive(st.session_state[key].get("request"), state, key)
+        st.session_state[f"{name}-inbox"] = _receive(st.session_state[name].get("request"), state)
 
     data = payload(scene, state) | {
         "assets": _serve_assets(),
-        "answers": st.session_state.get(f"{key}-answers"),
+        "answers": inbox.answers,
         "link": None if state.dragging else links.query(links.parameters(state)),
+        "tools": _tools(scene, state, key),
     }
+    if not inbox.asked:
+        data["words"] = {"share": section("share"), "export": section("export")}
+    if inbox.export is not None:
+        from ..exports.files import answer  # it brings pandas and Pillow
+
+        data["file"] = answer(inbox.export, scene, state)
     mount = st.components.v2.component("player", js=_MOUNT, isolate_styles=False)
-    mount(key=key, data=data, on_request_change=receive)
+    mount(key=name, data=data, on_request_change=receive)
 
 
-def payload(scene: Scene, state: State) -> Spec:
-    """The scene as the player reads it, less the controls that the link hides."""
-    data = scene.pack()
+def payload(scene: Scene, state: State, offline: bool = False) -> Spec:
+    """The scene as the player reads it, less the controls that the link hides; offline, all."""
+    data, parts = scene.pack(), set() if offline else links.shown(state)
     for owner, name in [
         (data, "controls"),
         (data, "bar"),
         *((p, "controls") for p in data["panels"]),
     ]:
-        owner[name] = [control for control in owner[name] if links.shows(state, control["part"])]
-    if not links.shows(state, "start"):
+        owner[name] = [control for control in owner[name] if control["part"] in parts]
+    if "start" not in parts:
         for panel in data["panels"]:
             panel.update(pick=None, handles=[])
-    if not links.shows(state, "rates"):
-        data["table"] = None
-        for sentence in data["story"]:
-            sentence["actions"] = []
-    if not links.shows(state, "more"):
+    if "rates" not in parts:
+        cells = [cell for row in data["table"]["rows"] for cell in row] if data["table"] else []
+        for sentence in [*data["story"], *cells]:
+            if isinstance(sentence, dict) and "actions" in sentence:
+                sentence["actions"] = []
+    if "more" not in parts:
         data["folds"] = []
+    if not parts and not offline:
+        data["table"] = None
+    if state["hide"] and not scene.veiled:
+        data["intro"] = t("share.guess")  # a page's own often says what will happen
     terms = section("term")
+    options = {"at": state["at"], "veil": state["hide"], "projector": state["big"]}
     return data | {
         "clock": scene.clock or t("player.step"),
         "language": state["lang"],
         "texts": section("player"),
         "terms": {terms[k]: terms[k.replace(".word", ".means")] for k in terms if ".word" in k},
-        "options": {"at": state["at"], "veil": state["hide"], "projector": state["big"]},
+        "options": options | {"alone": not parts and not offline},
+        "legend": "rates" not in parts,  # the rows of rates are the usual one
         "problems": {
             name: {"text": refusal(error), "position": error.figures.get("position")}
             for name, error in state.problems.items()
+            if not offline
         },
     }
 
 
-def _receive(request: Any, state: State, key: str) -> None:
+def _tools(scene: Scene, state: State, key: str) -> Spec | None:
+    """What the Share and Export boxes need to know. A player that stands alone has neither."""
+    if not links.shown(state):
+        return None
+    return {
+        "page": state.page,
+        "ownData": state.page in links.OWN_DATA,
+        "only": links.ONLY.get(key) if "only" in state else None,
+        "runs": any(track.subject is not None for track in scene.tracks),
+    }
+
+
+def _receive(request: Any, state: State) -> _Inbox:
     """A request comes from the browser, so it is checked like a link."""
     if not isinstance(request, dict) or not isinstance(request.get("set"), dict):
-        return
-    st.session_state[f"{key}-answers"] = str(request.get("id"))[:40]
+        return _Inbox()
+    changes = {name: text for name, text in request["set"].items() if isinstance(text, str)}
+    export, big = changes.pop("export", None), state["big"]
     state.dragging = request.get("live") is True
-    state.enter({name: text for name, text in request["set"].items() if isinstance(text, str)})
+    state.enter(changes)
+    return _Inbox(str(request.get("id"))[:40], True, export, whole_page=state["big"] != big)
 
 
 def _serve_assets() -> Spec:

@@ -11,6 +11,7 @@ import { Readout } from "./readout.js";
 import { Results, Story } from "./story.js";
 import { setWithTerms } from "./terms.js";
 import { Theme } from "./theme.js";
+import { Tools } from "./tools.js";
 import { calm, Transport } from "./transport.js";
 
 const REST_AFTER_MS = 700;
@@ -39,6 +40,7 @@ export class Player {
     this.story = new Story(this);
     this.results = new Results(this);
     this.readout = new Readout();
+    this.tools = new Tools(this);
     this.shelf = element("div.dl-folds");
     this.intro = element("p.dl-intro");
     this.notice = element("p.dl-problem", { role: "alert" });
@@ -48,10 +50,10 @@ export class Player {
     );
     const { stage, side, below } = this.places;
     const bar = element("div.dl-bar", {}, this.transport.node, this.bar.node);
-    const words = [this.notice, this.readout.node, this.story.node];
+    const words = [this.tools.legend, this.notice, this.readout.node, this.story.node];
     this.aside = element("div.dl-side", {}, this.side.node, side);
     const body = element("div.dl-body", {}, element("div.dl-main", {}, stage, bar, ...words), this.aside);
-    this.root.append(this.intro, body, below, this.results.node, this.shelf, this.status);
+    this.root.append(this.tools.node, this.intro, body, below, this.results.node, this.shelf, this.status);
     parent.append(this.root);
     this.listen();
   }
@@ -100,7 +102,8 @@ export class Player {
     if (this.dragging !== wasDragging) this.panels.forEach((panel) => panel.remember(this.dragging));
     const scene = (this.scene = unpack(packed));
     this.clock.load(scene.tracks, scene.beats);
-    if (this.dragging) this.transport.act((clock) => clock.seek(clock.last));
+    // A drag shows whole paths, unless the link keeps the outcome for when it is played.
+    if (this.dragging && !scene.options.veil) this.transport.act((clock) => clock.seek(clock.last));
     else if (wasDragging || scene.key !== before?.key) this.begin(!before);
     this.build(scene);
     this.wake();
@@ -125,6 +128,7 @@ export class Player {
     root.lang = scene.language;
     root.dataset.layout = scene.layout;
     root.classList.toggle("dl-projector", scene.options.projector);
+    root.classList.toggle("dl-alone", scene.options.alone);
     this.theme.refresh(scene.options.projector ? PROJECTOR_SCALE : 1);
     setWithTerms(this.intro, scene.intro, scene.terms);
     reconcile(this.panels, scene.panels, () => new Panel(this), (spec) => this.places[spec.place]);
@@ -136,6 +140,7 @@ export class Player {
     this.readout.update(scene.readouts);
     this.story.update(scene.story);
     this.results.update(scene.table);
+    this.tools.update(scene);
     setText(this.notice, [...this.unclaimed].map((name) => scene.problems[name].text).join(" "));
   }
 
