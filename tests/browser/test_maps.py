@@ -4,8 +4,6 @@ from playwright.sync_api import expect
 
 from .harness import drawn, pixel_of, settled, to_end
 
-expect.set_options(timeout=60_000)
-
 PICTURE = '[data-panel="map"] .hm image'
 # The colour that is drawn at a place on the screen, and the style sheet's colour for a verdict.
 COLOURS = """async (image, [[x, y], verdict]) => {
@@ -21,12 +19,13 @@ COLOURS = """async (image, [[x, y], verdict]) => {
 def test_a_click_opens_its_run_and_leaves_the_map_alone(visit):
     page = visit("/maps")
     player = drawn(page)
-    expect(player).not_to_have_attribute("data-step", "0")
+    player.and_(page.locator('[data-playing="true"], :not([data-step="0"])')).wait_for()
     page.locator(PICTURE).wait_for()
     player.locator(".dl-plot").first.evaluate(
         "plot => { window.redraws = 0; plot.on('plotly_afterplot', () => window.redraws++); }"
     )
     page.mouse.click(*pixel_of(player, -3, 3))
+    settled(player)
     expect(page.get_by_test_id("story")).to_contain_text("(−2.805, 3.131)")
     expect(page).to_have_url(re.compile(r"start=-(2\.9|3\.0)\d*,(2\.9|3\.0)"))
     to_end(player)
@@ -39,11 +38,13 @@ def test_the_verdict_is_the_colour_under_the_pointer_and_its_remedy_works(visit)
     player = drawn(page)
     place = pixel_of(player, 3, 0.3)
     page.mouse.click(*place)
+    settled(player)
     badge = page.get_by_test_id("story").locator(".dl-badge")
     expect(badge).to_have_attribute("data-verdict", "diverged")
     shown, meant = page.locator(PICTURE).evaluate(COLOURS, [place, "diverged"])
     assert shown == meant
     page.get_by_test_id("story").get_by_role("button", name="Use the rate").click()
+    settled(player)
     expect(badge).to_have_attribute("data-verdict", "converged")
 
 
@@ -53,10 +54,11 @@ def test_the_marker_moves_by_keys(visit):
     player.locator('[data-panel="map"] .dl-handle').focus()
     for name in ("momentum", "adagrad"):
         page.keyboard.press("ArrowDown")
-        expect(page).to_have_url(re.compile(f"optimizer={name}"))
         settled(player)
+        expect(page).to_have_url(re.compile(f"optimizer={name}"))
     before = player.get_attribute("data-lr")
     page.keyboard.press("ArrowRight")
+    settled(player)
     expect(player).not_to_have_attribute("data-lr", before)
     assert 1 < float(player.get_attribute("data-lr")) / float(before) < 1.3
 

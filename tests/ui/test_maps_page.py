@@ -63,6 +63,7 @@ GROUNDS = [
     {"surface": "saddle", "optimizer": "adam", "steps": "60"},
     {"surface": "own", "f": "x - ln x", "view": "-1,4", "lr": "0.7"},
     {"surface": "own", "f": "x - x^3", "up": "1", "view": "-2,2", "start": "1"},
+    {"surface": "own", "f": "1e-20x^2"},
 ]
 
 

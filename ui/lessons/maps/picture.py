@@ -138,14 +138,11 @@ class Picture:
         outcomes = self.outcomes
         if isinstance(outcomes, BasinMap | StabilityMap):
             return []
-        style = {
-            "showarrow": False,
-            "xanchor": "left",
-            "xshift": 5,
-            "font": {"color": "@ink"},
-            "bgcolor": "@paper",
-            "borderpad": 0,
-        }
+        font = {
+            "color": "white",
+            "shadow": "auto",
+        }  # past the limit lies the dark red of divergence
+        style = {"showarrow": False, "xanchor": "left", "xshift": 5, "font": font}
         return [
             {
                 "x": np.log10(limit),
@@ -166,13 +163,16 @@ class Picture:
         """An entry of the legend for each colour on the map."""
         words = {paint: t(f"verdict.{paint}") for paint in VERDICTS}
         words |= {"not_run": t("maps.key.not_run"), "elsewhere": t("maps.key.elsewhere")}
-        if isinstance(self.outcomes, BasinMap):
-            points = self.outcomes.minima.points
-            hues = colours.hues(points)
-            for hue in set(hues.tolist()):
-                words[f"basin{hue}"] = self._destination(points[hues == hue])
         shown = [colours.PAINTS[place] for place in np.unique(self.cells // colours.SHADES)]
         shown.sort(key=lambda paint: paint != "converged" and paint not in colours.MINIMA)
+        if isinstance(self.outcomes, BasinMap):
+            points = self.outcomes.minima.points
+            hues = [paint for paint in shown if paint.startswith("basin")]
+            if len(points) <= colours.HUES:
+                words |= {f"basin{i}": self._destination(point) for i, point in enumerate(points)}
+            else:  # a hue no longer names one place, so one entry speaks for all
+                words |= dict.fromkeys(hues, t("maps.key.several", goal=self.goal))
+                shown = [paint for paint in shown if paint not in hues[1:]]
         return [
             {
                 "type": "scatter",
@@ -190,13 +190,11 @@ class Picture:
             for paint in shown
         ]
 
-    def _destination(self, points: np.ndarray) -> str:
-        if len(points) > 1:
-            return t("maps.key.several", count=len(points))
+    def _destination(self, point: np.ndarray) -> str:
         # No finer than a cell, so that a minimum at 1e-17 reads as 0.
         at = [
             number(0 if abs(value) < np.ptp(side.edges) / 1e4 else value, _digits(value, side))
-            for value, side in zip(points[0], (self.x, self.y), strict=False)
+            for value, side in zip(point, (self.x, self.y), strict=False)
         ]
         return t("maps.key.to", at=f"({', '.join(at)})" if len(at) > 1 else at[0])
 
