@@ -7,7 +7,7 @@ arguments, those in `OPTIONS`, go to every run.
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -153,8 +153,8 @@ def stability_map(
     surveyed = scene.survey(rows, _rates(between, usual, n), progress)
     # One edge for the whole map: row by row, it would jump between the minima that each reaches.
     minima = scene.destinations(set().union(*scene.reached))
-    edge = {"limits": tuple(scene.limit(row, minima) for row in rows)}
-    return StabilityMap(**vars(surveyed) | edge, knob=knob, momenta=momenta)
+    edged = replace(surveyed, limits=tuple(scene.limit(row, minima) for row in rows))
+    return StabilityMap(**vars(edged), knob=knob, momenta=momenta)
 
 
 def basin_map(

@@ -189,6 +189,9 @@ def test_both_languages_have_every_text():
 def test_a_map_cut_short_says_so_and_a_click_does_not_start_it_again(monkeypatch):
     monkeypatch.setattr(compiled, "BUDGET_SECONDS", 1e-9)
     state = opened(map="rates", steps="301")
+    shares = []
+    maps.run(state, shares.append)
+    assert shares[-1] == 1
     first, scene = show(state)
     assert scene["panels"][0]["note"].startswith("Time ran out")
     assert colour_at(scene, 0.01, 3) == "not_run"
