@@ -31,6 +31,8 @@ def axis(title: str, span: Range, log: bool = False, **more: Any) -> Spec:
         "tickcolor": "@rule",
         "nticks": 7,
         "exponentformat": "power",
+        "minexponent": 3 if log else 6,
+        "separatethousands": True,
         **more,
     }
 

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from core.errors import InputError
 from core.formula import parse
 from core.knobs import shown
+from core.optimizers import LR
 
 from .texts import refusal
 
@@ -133,7 +134,7 @@ class Maybe:
         return self.word if value is None else self.kind.write(value)
 
 
-RATE = Number(1e-30, 1e12)
+RATE = Number(LR.low, LR.high)
 SEED = Number(0, 2**32 - 1, whole=True)
 ANY_NUMBER = Number(-1e300, 1e300)
 

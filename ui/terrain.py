@@ -177,7 +177,7 @@ def thumbnail(surface: str) -> str:
     depth = 1 - np.floor(figures.bands(values, 7).clip(0, 6.5)) / 6
     picture = Image.fromarray((depth * 6).round().astype(np.uint8)).convert("P")
     picture = picture.resize((84, 56), Image.Resampling.NEAREST)
-    picture.putpalette([c for level in range(7) for c in (4, 26, 64, 24 * level)], "RGBA")
+    picture.putpalette([c for level in range(7) for c in (0, 44, 112, 25 * level)], "RGBA")
     file = io.BytesIO()
     picture.save(file, "PNG", optimize=True)
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode("ascii")

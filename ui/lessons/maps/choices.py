@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from core.maps import Cell
-from core.optimizers import LR, OPTIMIZERS, find_optimizer
+from core.optimizers import OPTIMIZERS, find_optimizer
 
 from ... import controls, descents, grounds, racers, schedules
 from ...descents import Values
 from ...racers import Racer
 from ...scene import Spec
-from ...settings import (
+from ...settings import RATE, (
     ANY_NUMBER,
     Choice,
     Number,
@@ -71,7 +71,7 @@ SETTINGS = {
         Several(_NAME, 1, len(OPTIMIZERS)), racers.OPENING, linked=lambda s: s["map"] == "rates"
     ),
     "optimizer": Setting(_NAME, "momentum", ("map",), adapt=_suited),
-    "lr": Setting(Number(LR.low, LR.high), _rate, (*grounds.FOLLOWS, "optimizer")),
+    "lr": Setting(RATE, _rate, (*grounds.FOLLOWS, "optimizer")),
     "knobs": Setting(Knobs(), {}, ("optimizer",), linked=lambda s: bool(s["knobs"])),
 }
 
