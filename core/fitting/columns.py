@@ -14,7 +14,7 @@ Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 MAX_CLASSES = 50
-MOSTLY = 0.9  # a text column counts as numbers when this share of its cells are numbers
+MOSTLY = 0.8  # a text column counts as numbers when this share of its cells are numbers
 YES = ("1", "true", "yes", "y", "是", "pass", "positive", "good", "好", "有")
 
 

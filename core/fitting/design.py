@@ -1,7 +1,7 @@
 """From a frame to the design matrix: which rows, which terms, and the one pass over them."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,12 +22,13 @@ from .columns import (
     read_like,
 )
 from .scaling import Scaler
+from .triangle import by_products, by_reflections, in_blocks
 
 MAX_TERMS = 600
 MAX_CELLS = 60_000_000
 MAX_LOGISTIC_WORK = 10**10  # rows × terms², the cost of each step towards the exact answer
 LARGEST = 1e100  # the square of a value, summed over the rows, must still be a number
-BLOCK_CELLS = 100_000  # a block of rows stays in the processor's cache
+WIDE = 40  # columns
 EPSILON = float(np.finfo(float).eps)
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -63,19 +64,6 @@ def gather(terms: Sequence[Term], rows: Indices) -> Array:
     return block
 
 
-def in_blocks(rows: Any, width: int, at_least: int = 2048) -> Iterator[Any]:
-    size = max(BLOCK_CELLS // width, at_least)
-    return (rows[i : i + size] for i in range(0, len(rows), size))
-
-
-def triangle_of(blocks: Iterable[Array], width: int) -> Array:
-    """R of the QR factorisation of these blocks of rows, stacked. It is always square."""
-    triangle: Any = np.zeros((width, width))
-    for block in blocks:
-        triangle = np.linalg.qr(np.vstack([block, triangle]), mode="r")
-    return triangle
-
-
 class Design:
     """A table as a model sees it: columns [1, terms…, target], reduced to a small triangle R.
 
@@ -107,6 +95,7 @@ class Design:
         usable = [column for column in columns if self._is_usable(column)]
         self._needed = [outcome, *usable]
         self.used = self._complete_rows(self._needed, skip_rows)
+        self.levels = {c.label: _levels(c, self.used) for c in usable if c.kind == "classes"}
         self.train, self.test = _split(self.used, test_share, seed)
         self.target = self._class_term(outcome, positive) if logistic else Term(outcome)
 
@@ -161,18 +150,19 @@ class Design:
     def combine(self, rows: Indices, scaler: Scaler, weights: Array) -> Array:
         """The scaled design of these rows times `weights`, without building that design."""
         weights = self.centred.to(scaler) @ weights
-        parts = [weights @ block for block in self.blocks(rows, self.centred)]
+        parts = [np.einsum("j,ji->i", weights, block) for block in self.blocks(rows, self.centred)]
         return np.concatenate([np.empty(0), *parts])
 
     def basis(self, new: pd.DataFrame | Mapping[Any, Any], scaler: Scaler) -> Array:
-        """[1, terms…] for new rows. A row with a missing value is all NaN."""
+        """[1, terms…] for new rows. NaN where one lacks a value, or has a class never used."""
         frame = _as_frame(new)
         columns = {id(term.column): term.column for term in self.terms}
         fresh = {key: read_like(frame, column) for key, column in columns.items()}
         terms = [replace(term, column=fresh[id(term.column)]) for term in self.terms]
         block = np.vstack([gather(terms, np.arange(len(frame))), np.zeros(len(frame))])
         for column in fresh.values():
-            block[:, column.missing()] = np.nan
+            seen = self.levels.get(column.label)
+            block[:, column.missing() if seen is None else ~np.isin(column.values, seen)] = np.nan
         with np.errstate(over="ignore"):
             return scaler.apply(block)[:-1].T
 
@@ -225,7 +215,7 @@ class Design:
         if column.kind == "classes":
             # The first class that training sees is the baseline: the intercept stands for it.
             baseline = _levels(column, self.train)[0]
-            levels = [level for level in _levels(column, self.used) if level != baseline]
+            levels = [level for level in self.levels[column.label] if level != baseline]
             return [Term(column, level=level) for level in levels] or [Term(column)]
         if degree > 1 and _has_two_values(column.values[self.train]):
             return [Term(column)]  # its powers would only repeat it
@@ -240,15 +230,11 @@ class Design:
     def _reduce(self, rows: Indices) -> Array:
         """R of the centred design of these rows."""
         width = len(self.terms) + 2
-        if len(rows) * width > BLOCK_CELLS:
-            # ZᵀZ is several times quicker than QR, but squares the condition number.
-            gram = np.zeros((width, width))
-            for block in self.blocks(rows, self.centred):
-                gram += block @ block.T
-            norms = np.sqrt(np.diag(gram))
-            if norms.all() and np.linalg.eigvalsh(gram / np.outer(norms, norms))[0] > 1e-5:
-                return np.linalg.cholesky(gram).T.astype(float)
-        return triangle_of((block.T for block in self.blocks(rows, self.centred)), width)
+        if len(rows) > 20 * width and width > WIDE:
+            triangle = by_products(self.blocks(rows, self.centred), width)
+            if triangle is not None:
+                return triangle
+        return by_reflections(self.blocks(rows, self.centred), width)
 
 
 def _read_target(frame: pd.DataFrame, target: Hashable, logistic: bool) -> Column:

@@ -12,10 +12,8 @@ from ..runs import NEAR
 from . import remedies
 from .columns import Array, Indices
 from .kernels import RAN_AWAY, STOPPED
-from .plans import Habits, Plan, good_lr, habits, settling_time
+from .plans import CLOSE, Habits, Plan, good_lr, habits, settling_time
 from .problem import Problem
-
-CLOSE = 0.01  # a converged fit has each coefficient within this share of the exact one
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .columns import Array
-from .design import EPSILON, in_blocks, triangle_of
+from .design import EPSILON
+from .triangle import by_reflections, in_blocks
 
 NEWTON_STEPS = 100
 
@@ -97,5 +98,5 @@ def _separated(rows: Array, whitening: Array, scores: Array, flat: bool) -> bool
         return False
     width, size = rows.shape[1], whitening.shape[1]
     parts = zip(in_blocks(rows, width), in_blocks(margins, width), strict=True)
-    in_doubt = (block[margin < 20, :-1] @ whitening for block, margin in parts)
-    return bool(np.linalg.matrix_rank(triangle_of(in_doubt, size), rtol=1e-12) < size)
+    in_doubt = (whitening.T @ block[margin < 20, :-1].T for block, margin in parts)
+    return bool(np.linalg.matrix_rank(by_reflections(in_doubt, size), rtol=1e-12) < size)

@@ -18,6 +18,7 @@ from .problem import Problem
 BATCH_SIZE = Knob(1, 1, 10**12, whole=True)
 EPOCHS = Knob(1, 0, 10**9, whole=True)
 
+CLOSE = 0.01  # a converged fit has each coefficient within this share of the exact one
 # Times that an error must shrink by e: to count as converged, and to be gone in all its digits.
 ROUGHLY, FULLY = 12.0, 60.0
 GLIMPSE = 20_000  # steps enough to show what a run does, when no budget would see it settle

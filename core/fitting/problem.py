@@ -10,10 +10,11 @@ from ..findings import Finding
 from ..knobs import Knob, shown
 from . import inspection
 from .columns import Array
-from .design import EPSILON, Design, in_blocks
+from .design import EPSILON, Design
 from .exact import directions, log_losses, maximum_likelihood
 from .lazy import lazy
 from .scaling import SCALINGS
+from .triangle import in_blocks
 
 MODELS = ("linear", "logistic")
 LOSSES = ("mse", "half_mse", "sse")
@@ -80,7 +81,7 @@ class Problem:
     def classes(self) -> dict[Hashable, tuple[str, ...]]:
         """For each category in the model, the classes that a new row may have."""
         columns = (term.column for term in self.design.terms if term.level is not None)
-        return {column.label: column.classes for column in columns}
+        return {c.label: tuple(c.classes[i] for i in self.design.levels[c.label]) for c in columns}
 
     @property
     def max_stable_lr(self) -> float:
@@ -221,6 +222,12 @@ class Problem:
         One that is all but zero counts as large enough to have the share `least` of `effect`.
         """
         return np.maximum(abs(self.to_original @ theta), least * self._full_effect)
+
+    def finest(self, least: float) -> float:
+        """The shortest move from the best θ that changes a coefficient by its whole magnitude."""
+        assert self.exact is not None
+        sensitivity = np.linalg.norm(self.to_original, axis=1)
+        return float((self.magnitudes(self.exact, least) / sensitivity).min())
 
     @lazy
     def _full_effect(self) -> Array:

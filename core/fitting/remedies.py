@@ -1,21 +1,26 @@
 """Changes of settings that mend a fit. Each is offered only where theory says it will work."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ..findings import Remedy
+from ..runs import NEAR
 from .inspection import penalty_remedy
-from .plans import Plan, good_lr, habits, make_plan
+from .plans import CLOSE, Plan, good_lr, habits, make_plan, step_seconds
 from .problem import Problem
 
 Settings = Mapping[str, Any]
 
 LONGER: Settings = {"epochs": None, "stop": None, "schedule": None}
 AUTOMATIC: Settings = {"lr": None, "knobs": None, **LONGER}
-PLAIN: Settings = {"optimizer": "gd", "batch_size": None, **AUTOMATIC}
+FULL_BATCH: Settings = {"batch_size": None, **AUTOMATIC}
+PLAIN: Settings = {"optimizer": "gd", **FULL_BATCH}
 EASY_FOR_ALL = 2000.0  # a condition number that every optimizer copes with
+EASY_FOR_BATCHES = 200.0
+QUICK = 2.0  # seconds
 
 
 def settle(problem: Problem, plan: Plan, given: Settings) -> tuple[Remedy, ...]:
@@ -23,14 +28,14 @@ def settle(problem: Problem, plan: Plan, given: Settings) -> tuple[Remedy, ...]:
     offers = []
     standard = _better_scaled(problem)
     if standard is not None:
-        how = next((way for way in (AUTOMATIC, PLAIN) if _settles(standard, given, way)), None)
-        if how is not None:
+        ways = (way for way in (AUTOMATIC, FULL_BATCH, PLAIN) if _settles(standard, given, way))
+        if how := next(ways, None):
             offers.append(_remedy("standardise", given, how, scaling="standard"))
     if plan.per_epoch == 1 and habits(plan.optimizer.name, plan.knobs):
         offers += _if_it_settles("run_longer", problem, given, LONGER)
     offers += _if_it_settles("automatic", problem, given, AUTOMATIC)
     if plan.per_epoch > 1:
-        offers += _if_it_settles("full_batch", problem, given, {"batch_size": None, **AUTOMATIC})
+        offers += _if_it_settles("full_batch", problem, given, FULL_BATCH)
     if plan.optimizer.name != "gd" and (plan.optimizer.adaptive or not offers):
         offers += _if_it_settles("plain", problem, given, PLAIN)
     if not offers:
@@ -46,11 +51,14 @@ def slow_down(problem: Problem, plan: Plan, given: Settings) -> tuple[Remedy, ..
     if not habits(plan.optimizer.name, plan.knobs):
         return tuple(offers)
     safe = good_lr(problem, plan.optimizer.name, plan.batch_size, knobs=given["knobs"])
-    lower = _remedy("safe_rate", given, {**LONGER, "lr": float(f"{safe:.2g}")})
-    if plan.per_epoch > 1:  # a constant rate would leave it jittering
-        return (*offers, lower)
-    offers = [offer for offer in offers if offer.kind != "fit.automatic"]
-    offers.insert(1 if _better_scaled(problem) else 0, lower)
+    lr = float(f"{safe:.2g}")
+    if plan.per_epoch == 1 and _settles(problem, given, {**LONGER, "lr": lr}):
+        offers = [offer for offer in offers if offer.kind != "fit.automatic"]
+        scaling_first = any(offer.kind == "fit.standardise" for offer in offers)
+        offers.insert(int(scaling_first), _remedy("safe_rate", given, LONGER, lr=lr))
+    else:  # it ends the overshoot, but will be slow, or leave batches jittering
+        epochs = max(1, 1000 // plan.per_epoch) if given["epochs"] is None else given["epochs"]
+        offers.append(_remedy("safe_rate", given, {"epochs": epochs}, lr=lr))
     return tuple(offers)
 
 
@@ -58,8 +66,7 @@ def penalise(problem: Problem, given: Settings) -> tuple[Remedy, ...]:
     """L2 gives separable classes a best fit. It weighs columns alike only if they are scaled."""
     penalty = penalty_remedy(problem)
     scaling = {} if problem.scaling == "standard" else {"scaling": "standard"}
-    way = AUTOMATIC if given["batch_size"] is None else {"batch_size": None, **AUTOMATIC}
-    return (_remedy("l2", given, way, **penalty.changes, **scaling),)
+    return (_remedy("l2", given, FULL_BATCH, **penalty.changes, **scaling),)
 
 
 def _better_scaled(problem: Problem) -> Problem | None:
@@ -77,10 +84,33 @@ def _if_it_settles(kind: str, problem: Problem, given: Settings, changes: Settin
 
 
 def _settles(problem: Problem, given: Settings, changes: Settings) -> bool:
+    """Whether these changes are sure to give a converged fit, and soon."""
     plan = make_plan(problem, np.zeros(problem.size), {**given, **changes})
+    if plan.out_of_reach or problem.exact is None:
+        return False
     condition = problem.steepest / problem.flattest_at_minimum
-    if plan.optimizer.adaptive:  # on batches these come to rest a little off the minimum
-        return plan.per_epoch == 1 and condition < EASY_FOR_ALL and not plan.out_of_reach
-    if plan.per_epoch > 1 or plan.optimizer.name == "conjugate_gradient":
-        return condition < EASY_FOR_ALL and not plan.out_of_reach
-    return not plan.out_of_reach
+    if plan.optimizer.adaptive:
+        # On batches these come to rest a little off the minimum. And their steps can shrink only
+        # so many times over between the first and the last.
+        span = abs(problem.exact).max() / problem.finest(CLOSE)
+        return plan.per_epoch == 1 and condition < EASY_FOR_ALL and span < 2000
+    if plan.per_epoch > 1:
+        return condition < EASY_FOR_BATCHES and _short_batch_is_harmless(problem, plan)
+    if plan.optimizer.name == "conjugate_gradient":
+        return condition < EASY_FOR_ALL
+    # The plan allows about ten times the steps that it will take.
+    return plan.epochs * step_seconds(problem, plan.optimizer, plan.batch_size) < 10 * QUICK
+
+
+def _short_batch_is_harmless(problem: Problem, plan: Plan) -> bool:
+    """A full epoch's noise cancels, but for the extra weight of the rows in a short last batch.
+
+    That averages out only over the late epochs, about a fifteenth of them.
+    """
+    short, floor = problem.count % plan.batch_size, problem.min_loss or 0.0
+    if short == 0:
+        return True
+    excess = floor * 15 / (plan.epochs * short * plan.per_epoch**2)
+    jitter = math.sqrt(2 * excess / problem.flattest_at_minimum)
+    small = 8 * problem.size * excess < NEAR * (problem.loss_at_zero - floor)
+    return small and 3 * jitter < CLOSE * problem.finest(CLOSE)

@@ -13,10 +13,10 @@ from ..findings import Finding, Remedy
 from ..runs import Run
 from .batches import replay
 from .columns import Array, Indices
-from .diagnosis import CLOSE, miss
+from .diagnosis import miss
 from .exact import sigmoid
 from .lazy import lazy
-from .plans import Plan
+from .plans import CLOSE, Plan
 from .problem import Problem
 
 MAX_BATCH_CELLS = 5_000_000

@@ -122,12 +122,11 @@ def _settled(problem: Problem, plan: Plan) -> Array:
     """
     if problem.exact is None:
         return np.zeros(problem.size)
-    sensitivity = np.linalg.norm(problem.to_original, axis=1)
-    distance = SETTLED * (problem.magnitudes(problem.exact, 1e-6) / sensitivity).min()
+    distance = SETTLED * problem.finest(1e-6)
     size = abs(problem.exact)
     known = habits(plan.optimizer.name, plan.knobs)
     pace = max(problem.steepest, 1 / max(plan.lr * known.gain, 1e-100) if known else 0.0)
-    rounding = 2 * EPSILON * (abs(problem.hessian) @ size + pace * size)
+    rounding = EPSILON / 2 * (abs(problem.hessian) @ size + pace * size)
     return np.maximum(distance * problem.flattest_at_minimum / problem.size**0.5, rounding)
 
 

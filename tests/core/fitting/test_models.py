@@ -32,6 +32,13 @@ def test_a_category_expands_in_place():
         fit.predict(new | {"district": ["moon", "centre"]})
 
 
+def test_a_class_whose_rows_were_all_left_out_has_no_prediction():
+    frame = pd.DataFrame({"kind": list("aabbc"), "y": [1, 1, 5, 5, None]})
+    fit = core.fit(frame, "y", ["kind"])
+    assert fit.problem.classes == {"kind": ("a", "b")}
+    assert fit.predict(frame) == approx([1, 1, 5, 5, np.nan], nan_ok=True)
+
+
 @pytest.mark.parametrize("scaling", ["standard", "minmax"])
 def test_powers_of_a_year(scaling):
     year = np.arange(1990, 2021)
@@ -54,6 +61,24 @@ def test_ill_conditioned_columns_and_a_tiny_coefficient():
     assert (fit.intercept, *fit.coefficients) == approx((-3e6, *weights), rel=1e-6)
     assert fit.coefficients[[0, 2, 3, 4]] == approx([1800, 2, -1, 15], rel=1e-8)
     assert "fit.nearly_collinear" in [finding.kind for finding in fit.findings]
+
+
+@pytest.mark.parametrize("noise", [1.0, 0.0])
+def test_a_wide_table(noise):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(3000, 50)) + 5
+    y = x @ random.normal(size=50) + noise * random.normal(size=len(x))
+    fit = core.fit(pd.DataFrame(x).assign(y=y), "y", range(50))
+    assert fit.coefficients == approx(LinearRegression().fit(x, y).coef_, rel=1e-8)
+
+
+def test_a_model_past_the_limits_is_refused():
+    cells = np.random.default_rng(0).random((120_000, 50))
+    frame = pd.DataFrame(cells).assign(y=cells[:, 0] > 0.5)
+    with pytest.raises(core.InputError, match="limit of 60000000 cells"):
+        core.fit(frame, "y", range(50), degree=11)
+    with pytest.raises(core.InputError, match="at most 288 terms"):
+        core.fit(frame, "y", range(50), degree=6, model="logistic")
 
 
 @pytest.mark.parametrize("noise", [1.0, 0.0])
