@@ -8,6 +8,7 @@ It listens on localhost. The options are those of `streamlit run`, for instance
   --server.baseUrlPath=lab     serve under /lab
 """
 
+import gc
 import os
 import pkgutil
 import sys
@@ -44,6 +45,8 @@ def _set_defaults() -> None:
 
     # Not in the file, because Community Cloud reads that too and must listen to its proxy.
     os.environ.setdefault("STREAMLIT_SERVER_ADDRESS", "localhost")
+    # Visitors are threads already. More of them in NumPy would only spin, waiting for a core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         os.environ.setdefault("STREAMLIT_SERVER_MAX_UPLOAD_SIZE", str(upload_limits().megabytes))
     except InputError as error:
@@ -51,11 +54,11 @@ def _set_defaults() -> None:
 
 
 def _stay_private() -> None:
-    """Streamlit asks an outside service for this machine's public address, to print it and when
-    a foreign page connects. It has no setting to turn that off."""
+    """Streamlit looks up this machine's addresses, the public one at an outside service, to print
+    them and when a foreign page connects. It has no setting to turn that off."""
     from streamlit import net_util
 
-    vars(net_util)["get_external_ip"] = lambda: None
+    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
 
 
 def _warm_up() -> None:
@@ -65,6 +68,8 @@ def _warm_up() -> None:
     for module in pkgutil.walk_packages([str(HERE / "ui")], "ui."):
         import_module(module.name)
     warmup.start(wait=_WARM_UP_SECONDS)
+    gc.collect()
+    gc.freeze()  # all of this stays for good, so later collections need not look at it
 
 
 if __name__ == "__main__":

@@ -27,8 +27,14 @@ def _fits() -> None:
     DATASETS["pizza"].fit(batch_size=2, epochs=2, lr=1e-3)
 
 
+def _searches() -> None:
+    from .datasets import DATASETS
+
+    DATASETS["pizza"].fit(optimizer="newton", epochs=2)
+
+
 # In the order in which visitors meet them.
-PARTS = {"descents": _descents, "fits": _fits, "tables": _tables}
+PARTS = {"descents": _descents, "fits": _fits, "tables": _tables, "fits by search": _searches}
 
 
 def warm_up() -> None:

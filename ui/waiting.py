@@ -1,28 +1,46 @@
 """What the visitor sees while the server works."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import streamlit as st
 
+from core import warmup
+
+from . import housekeeping
 from .texts import t
 
 _PATIENCE = 1.0  # seconds before a progress bar appears
+_HEAD_START = 3.0  # seconds that the first visitor's own page has before the others warm up
 _has_run: set[str] = set()
 
 
 @contextmanager
 def first_run(part: str) -> Iterator[None]:
-    """Say so while a part runs for the first time: its kernels may have to compile."""
+    """Say so while a part may have to wait for kernels to compile."""
     place = st.empty()
-    if part not in _has_run:
+    shown = part not in _has_run or warmup.is_running()
+    if shown:
         place.html(f'<p class="dl-preparing" role="status">{t("app.preparing")}</p>')
     try:
         yield
     finally:
         _has_run.add(part)
-    place.empty()
+        _start_chores()
+        if shown:
+            place.empty()
+
+
+@cache
+def _start_chores() -> None:
+    """Under a bare `streamlit run`, no code of ours runs before the first visit."""
+    housekeeping.start()
+    later = threading.Timer(_HEAD_START, warmup.start)
+    later.daemon = True
+    later.start()
 
 
 @contextmanager

@@ -1,0 +1,96 @@
+"""deploy/nginx.conf, run by a real nginx in front of two replicas under /lab."""
+
+import asyncio
+import os
+import re
+import shutil
+
+import pytest
+import requests
+from playwright.sync_api import expect
+
+from tests.hosting.servers import launch, nginx
+from tests.hosting.visitor import Visitor
+from ui.shell import PAGES
+
+from .harness import LAPTOP, drawn, settled
+
+pytestmark = pytest.mark.skipif(
+    not shutil.which("nginx") and not os.environ.get("CI"),
+    reason="NOT TESTED: deploy/nginx.conf needs nginx on PATH",
+)
+
+SCENE = "root => [root.player.scene.key, location.search]"
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with launch(base="lab") as one, launch(base="lab") as two, nginx(tmp_path, [one, two]) as front:
+        front.replicas = [one, two]
+        yield front
+
+
+def serving(cluster):
+    """The replicas that have a visitor."""
+    stats = "/_stcore/metrics?families=active_sessions"
+    alive = [one for one in cluster.replicas if one.poll() is None]
+    return [one for one in alive if "active_sessions 0" not in requests.get(one.url + stats).text]
+
+
+def set_rate(player, rate):
+    box = player.locator(".dl-number").first
+    box.fill(rate)
+    box.press("Enter")
+    settled(player)
+
+
+def test_every_page_works_under_a_sub_path(visit, cluster):
+    page = visit("/", at=cluster)
+    drawn(page)
+    for name in list(PAGES)[1:]:
+        page.locator(f".st-key-to-{name} a").click()
+        page.locator(f".st-key-here-{name}").wait_for(timeout=120_000)
+        drawn(page)
+        assert f"/lab/{name}" in page.url
+
+
+def test_a_class_behind_one_address_is_spread_and_each_visitor_stays_put(cluster):
+    async def visit_first_replica():
+        async with Visitor.connected(cluster.replicas[0].url) as visitor:
+            await visitor.open()
+            return next(iter(visitor.scenes().values()))["assets"]["folder"]
+
+    # Only a replica that has had a visitor serves the player, which tells the two apart.
+    module = f"{cluster.url}/{asyncio.run(visit_first_replica())}/player.js"
+    answers = set()
+    for _ in range(30):
+        with requests.Session() as student:
+            student.get(f"{cluster.url}/", headers={"Accept": "text/html"})
+            answers.add(tuple(student.get(module).ok for _ in range(3)))
+    assert answers == {(True, True, True), (False, False, False)}
+    assert len({requests.get(module).ok for _ in range(10)}) == 1  # without cookies
+
+
+def test_a_visitor_is_back_at_the_same_scene_when_their_replica_stops(browser, cluster):
+    with browser.new_context(**LAPTOP) as context:
+        page = context.new_page()
+        page.goto(f"{cluster.url}/race?surface=rosenbrock")
+        player = drawn(page)
+        set_rate(player, "0.00123")
+        expect(player).to_have_attribute("data-lr", re.compile(r"^0\.00123,"))
+        scene = player.evaluate(SCENE)
+        [mine] = serving(cluster)
+
+        with page.expect_websocket() as reconnected:
+            mine.kill()
+        reconnected.value.wait_for_event(
+            "framereceived", lambda frame: b'"tracks"' in frame, timeout=120_000
+        )
+        assert serving(cluster) == [one for one in cluster.replicas if one is not mine]
+        assert drawn(page).evaluate(SCENE) == scene
+
+        # The new replica knows the scene too: after a change and its undoing, it is the same.
+        for rate in ("0.0005", "0.00123"):
+            set_rate(player, rate)
+            expect(player).to_have_attribute("data-lr", re.compile(f"^{rate},"), timeout=60_000)
+        assert player.evaluate(SCENE) == scene
