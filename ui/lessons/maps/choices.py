@@ -13,8 +13,9 @@ from ... import controls, descents, grounds, racers, schedules
 from ...descents import Values
 from ...racers import Racer
 from ...scene import Spec
-from ...settings import RATE, (
+from ...settings import (
     ANY_NUMBER,
+    RATE,
     Choice,
     Number,
     Setting,
