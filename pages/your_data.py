@@ -9,8 +9,7 @@ state = shell.begin("your_data", settings.SETTINGS, settings.COMMANDS | desk.COM
 
 @shell.live(state)
 def your_data() -> None:
-    with waiting.progress(t("your_data.loading")) as progress:
-        desk.take_offer(state, progress)
+    intake.receive(state)
     intake.ways_in(state)
     with waiting.progress(t("app.running")) as progress:
         result = state.attempt(lambda values: running.run(values, progress))

@@ -65,7 +65,7 @@ class Problem:
 
         self.exact: Array | None = None  # the best θ; the shortest, if many are as good
         self.min_loss: float | None = None
-        self.flattest_at_minimum = self.flattest
+        self.flattest_at_minimum, self.steepest_at_minimum = self.flattest, self.steepest
         if self.logistic:
             self._solve_logistic()
         else:
@@ -268,3 +268,4 @@ class Problem:
             sizes, axes = np.linalg.eigh(hessian)
             inverse_root = self._whitening @ axes / np.sqrt(np.maximum(sizes, EPSILON))
             self.flattest_at_minimum = float(1 / np.linalg.norm(inverse_root, 2) ** 2)
+            self.steepest_at_minimum = float(1 / np.linalg.norm(inverse_root, -2) ** 2)

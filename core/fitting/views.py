@@ -48,7 +48,7 @@ def points(problem: Problem, limit: int = 500) -> Points:
 
 
 def predicted(problem: Problem, shown: Points, theta: Array) -> Array:
-    """The model's values, or probabilities, at these points: for one θ, or for each of a path."""
+    """The model's values, or probabilities, at these points."""
     scores = theta @ shown.basis.T
     return sigmoid(scores) if problem.logistic else scores
 

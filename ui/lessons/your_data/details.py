@@ -1,5 +1,6 @@
 """What is folded away under the player: why the answers differ, the reading, and downloads."""
 
+import weakref
 from collections.abc import Callable, Iterable
 from functools import partial
 from html import escape
@@ -10,7 +11,7 @@ import streamlit as st
 from ... import notes, verdicts
 from ...exports.sheets import csv_bytes
 from ...state import State
-from ...texts import language, markdown, t
+from ...texts import language, markdown, refusal, t
 from . import downloads, intake, words
 from .desk import desk_of
 from .running import Result
@@ -46,6 +47,8 @@ def _why(state: State, result: Result) -> None:
 def _reading(state: State, result: Result) -> None:
     source, desk = state["data"], desk_of(state)
     if source.table and desk.file:
+        if desk.refusal and desk.refusal.file.data is desk.file.data:
+            st.error(markdown(t("your_data.not_that_way", reason=refusal(desk.refusal.error))))
         intake.reading(desk, desk.file, source.table, "reading")
     else:
         st.dataframe(source.frame.set_axis(range(1, len(source.frame) + 1)), height=260)
@@ -62,7 +65,8 @@ def _reading(state: State, result: Result) -> None:
 
 
 def _downloads(state: State, result: Result) -> None:
-    source, fit = state["data"], result.fit
+    # Streamlit keeps a button's function after the button has gone: it must not keep the table.
+    source, fit = weakref.proxy(state["data"]), weakref.proxy(result.fit)
     with st.container(horizontal=True):
         for name, table in downloads.TABLES.items():
             if name != "left_out" or fit.rows_used < len(source.frame):

@@ -13,13 +13,30 @@ from core.tables.sources import ENCODINGS
 from ... import links, notes
 from ...state import State
 from ...texts import markdown, refusal, t
-from .desk import Desk, File, desk_of
+from .desk import Desk, File, desk_of, take_offer
 from .sources import short
 
+_LARGE = 500_000  # bytes; a workbook of this size already takes a moment
+_READING = 0.7  # its share of the progress bar; the rest is the first pass of the fit
 _PREVIEW_ROWS = 100
 _SEPARATOR_NAMES = {"\t": "tab", " ": "spaces", "  ": "wide_spaces", "": "one_column"}
 # Refusals that reading the same file in another way may lift.
 _MISREAD = ("fit.", "table.no_", "table.too_wide", "table.empty", "table.bad_")
+
+
+def receive(state: State) -> None:
+    """Read the file that has just been offered, with a progress bar if it is a large one."""
+    place, file = st.empty(), desk_of(state).offered
+    if file is None or len(file.data) < _LARGE:
+        take_offer(state)
+        return
+    bar = place.container(key="loading").progress(0.0, t("your_data.loading"))
+
+    def report(share: float) -> None:
+        bar.progress(_READING * share, t("your_data.loading" if share < 1 else "your_data.fitting"))
+
+    take_offer(state, report)
+    place.empty()
 
 
 def ways_in(state: State) -> None:
@@ -27,6 +44,8 @@ def ways_in(state: State) -> None:
     if not links.shows(state, "scene"):
         return
     desk = desk_of(state)
+    # Streamlit words its own button in English; the style sheet puts this text in its place.
+    st.html(f'<style>:root {{ --dl-upload: "{t("your_data.upload_button")}"; }}</style>')
     with st.container(key="intake", horizontal=True, vertical_alignment="center"):
         key = f"upload-{st.session_state.get('uploads', 0)}"
         st.file_uploader(

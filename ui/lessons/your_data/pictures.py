@@ -13,7 +13,7 @@ from ...state import State
 from ...texts import t
 from .sources import short
 
-_POINTS = 500
+_POINTS = 600
 _CELLS = 40_000  # of the points' terms: with very many terms, fewer points are drawn
 
 
@@ -24,7 +24,7 @@ def model(state: State, problem: Problem, tracks: Sequence[Track]) -> Panel:
     used = {term.column.label for term in problem.design.terms}
     numeric = len(used) if used == points.values.keys() else 0
     scatter = state.remember(
-        "scatter", problem, lambda: fits.Scatter(problem) if numeric == 1 else None
+        "scatter", problem, lambda: fits.Scatter(problem, limit=limit) if numeric == 1 else None
     )
     if state["view"] == "residuals":
         panel = _residuals(problem, points, tracks[0])
@@ -96,15 +96,19 @@ def _residuals(problem: Problem, points: views.Points, track: Track) -> Panel:
     path = track.subject.run.path
     settled = problem.exact if problem.exact is not None else path[track.subject.run.loss.argmin()]
     best = views.predicted(problem, points, settled)
-    reach = 1.0 if problem.logistic else float(abs(points.actual - best).max()) or 1.0
     span = figures.padded(best)
     x = figures.axis(t("your_data.axis.best", name=short(problem.settings["target"])), span)
-    y = figures.axis(t("your_data.axis.residual"), (-1.2 * reach, 1.2 * reach))
-    errors = np.empty((len(path), len(best)))  # only kept rows are read
-    errors[track.kept] = points.actual - views.predicted(problem, points, path[track.kept])
-    dots = layers.shape(track, np.broadcast_to(best, errors.shape), errors, "rings", size=2.5)
+    if problem.logistic:  # a miss is the chance that is given to the wrong class
+        y = figures.axis(t("your_data.axis.wrong_chance"), (-0.04, 1.04))
+        basis = points.basis * (1 - 2 * points.actual[:, None])
+    else:  # a residual is linear in the weights too, with the target as one more term
+        reach = 1.2 * float(abs(points.actual - best).max()) or 1.0
+        y = figures.axis(t("your_data.axis.residual"), (-reach, reach))
+        basis = np.column_stack([-points.basis, points.actual])
+        path = np.column_stack([path, np.ones(len(path))])
+    dots = layers.model(track, best, basis, path, "dots", logistic=problem.logistic)
     zero = figures.line(np.array(span), np.zeros(2), width=1.5)
-    return _panel("residuals", [zero], x, y, [dots])
+    return _panel("misses" if problem.logistic else "residuals", [zero], x, y, [dots])
 
 
 def landscape(state: State, problem: Problem, tracks: Sequence[Track]) -> list[Panel]:

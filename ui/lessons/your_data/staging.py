@@ -21,9 +21,9 @@ _FEW_COLUMNS = 13  # up to this many, every column has its own switch
 
 def scene(state: State, result: Result) -> Scene:
     problem, looks = result.problem, racers.looks(state["runs"])
-    # A record of a model with many terms, or of every residual, is long: fewer of them are sent.
+    # A record of a model with many terms, or of a curved boundary, is long: fewer of them are sent.
     curved = problem.logistic and state["degree"] > 1
-    among = 12 if curved or state["view"] == "residuals" else len(result.fits) + problem.size // 3
+    among = 12 if curved else len(result.fits) + problem.size // 3
     tracks = {
         i: fits.track(fit, looks[i].label, looks[i].colour, looks[i].dashed, among)
         for i, fit in result.fits.items()

@@ -143,11 +143,14 @@ def _choices(state: State, result: Result) -> Spec:
     problem, fit, racer = result.problem, result.fit, state["runs"][result.focus]
     plan, translate = fit.plan, translator(state, result.focus)
     rate = "given" if racer.lr else "chosen" if plan.schedule.name == "constant" else "falling"
+    # The limit is that of plain full-batch descent; for a logistic fit, it is only a safe rate.
+    plain_run = racer.optimizer == "gd" and plan.per_epoch == 1
+    limit_kind = "safe" if problem.logistic else "own" if plain_run else "plain"
     text = t(
         "your_data.choices",
         scaling=t(f"your_data.scaled.{problem.scaling}"),
         rate=t(f"your_data.rate.{rate}", lr=fit.lr),
-        limit=problem.max_stable_lr,
+        limit=t(f"your_data.limit.{limit_kind}", limit=problem.max_stable_lr),
         condition=number(problem.condition_number, 3),
     )
     if fit.run.verdict != "converged":
@@ -157,7 +160,9 @@ def _choices(state: State, result: Result) -> Spec:
         tries["unscaled"] = translate({"scaling": "none", "lr": float(f"{fit.lr:.4g}")})
     limit = fitting.stable_lr(problem, racer.optimizer, racer.knobs)
     plain = {} if limit else {"optimizer": "gd", "knobs": None}
-    past = float(f"{PAST_THE_LIMIT * (limit or problem.max_stable_lr):.3g}")
+    # A logistic loss is flatter at its minimum than at the start, and fails only past that limit.
+    margin = PAST_THE_LIMIT * problem.steepest / problem.steepest_at_minimum
+    past = float(f"{margin * (limit or problem.max_stable_lr):.3g}")
     tries["past"] = translate({**plain, "lr": past, "batch_size": None, "schedule": None})
     if racer.lr or problem.scaling == "none":
         tries["reset"] = {"reset": ""}

@@ -1,0 +1,100 @@
+import csv
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from .harness import drawn
+
+expect.set_options(timeout=60_000)
+
+AREA = [850, 1200, 1500, 1850, 2100, 2600, 3200, 4478]
+PRICE = [199_000, 245_000, 310_000, 340_000, 405_000, 470_000, 590_000, 760_000]
+SLOPE, INTERCEPT = np.polyfit(AREA, PRICE, 1)
+
+
+def houses(feature="floor", separator=","):
+    rows = [(feature, "price"), *zip(AREA, PRICE, strict=True)]
+    return "\n".join(f"{a}{separator}{b}" for a, b in rows)
+
+
+def upload(page, data, name="private.csv"):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+    page.locator("input[type=file]").set_input_files(file)
+
+
+def with_houses(visit, feature="floor"):
+    page = visit("/your_data")
+    player = drawn(page)
+    upload(page, houses(feature).encode())
+    expect(player).to_contain_text("private.csv: all 8 rows")
+    return page, player
+
+
+def coefficients(player):
+    cells = player.get_by_test_id("results").locator("td:nth-child(2)").all_inner_texts()
+    return [float(cell.replace(",", "").replace("−", "-")) for cell in cells[:2]]
+
+
+def test_an_upload_ends_in_the_right_coefficients_and_a_remedy_brings_them_back(visit):
+    page, player = with_houses(visit)
+    assert coefficients(player) == pytest.approx([INTERCEPT, SLOPE], rel=1e-6)
+    assert page.url.endswith("/your_data?v=1&lang=en")
+
+    story = player.get_by_test_id("story")
+    story.get_by_role("button", name="Try it unscaled").click()
+    expect(story).to_contain_text("because “floor” runs to 4,478")
+    story.get_by_role("button", name="Standardise the features").click()
+    expect(story).to_contain_text("Converged")
+    assert coefficients(player) == pytest.approx([INTERCEPT, SLOPE], rel=1e-6)
+
+
+def test_an_unreadable_file_is_named_and_the_last_one_stays(visit):
+    page, player = with_houses(visit)
+    upload(page, b"\x89PNG\r\n\x1a\n" + bytes(50), "[a](b) $x$.png")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("[a](b) $x$.png is a picture")
+    assert coefficients(player) == pytest.approx([INTERCEPT, SLOPE], rel=1e-6)
+
+
+def test_a_pasted_table_can_be_read_another_way(visit):
+    page = visit("/your_data")
+    player = drawn(page)
+    page.get_by_role("button", name="Paste").click()
+    page.locator("textarea").fill(houses("<b>floor</b>", "\t"))
+    page.get_by_role("button", name="Use this table").click()
+    expect(player).to_contain_text("When <b>floor</b> rises by 1")
+    expect(page.locator("textarea")).to_have_count(0)
+
+    page.get_by_text("How the table was read").click()
+    header = page.get_by_label("Line of the column names")
+    header.fill("2")
+    header.press("Enter")
+    expect(player).to_contain_text("all 7 rows")
+
+
+def test_a_download_has_the_coefficients_and_no_formula(visit):
+    page, _ = with_houses(visit, "=1+1")
+    page.get_by_text("Download the results").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Coefficients").click()
+    _, *rows = csv.reader(download.value.path().read_text("utf-8-sig").splitlines())
+    assert [row[0] for row in rows] == ["intercept", "'=1+1"]
+    assert [float(row[1]) for row in rows] == pytest.approx([INTERCEPT, SLOPE], rel=1e-7)
+
+
+def test_two_visitors_never_see_each_others_data(visit, server):
+    first, first_player = with_houses(visit, "salary of Ada")
+    second = visit(first.url.removeprefix(server.url))
+    second_player = drawn(second)
+    assert "Ada" not in second.content() and "private" not in second_player.inner_text()
+
+    upload(second, b"debt of Bo,y\n1,5\n3,9\n4,11\n")
+    expect(second_player).to_contain_text("debt of Bo")
+    assert coefficients(second_player) == pytest.approx([3, 2])
+    first_player.get_by_role("button", name="Try just past the limit").click()
+    expect(first_player).to_contain_text("Diverged")
+    assert "of Bo" not in first.content() and "Ada" not in second.content()
+    assert "Ada" not in server.log.read_text()
+
+    first_player.get_by_role("button", name="Remove my file").click()
+    expect(first_player).not_to_contain_text("Ada")

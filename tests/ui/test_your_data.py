@@ -1,0 +1,238 @@
+import csv
+import gc
+import io
+import json
+import weakref
+
+import numpy as np
+import pytest
+
+import core
+from core import fitting
+from ui import links, player
+from ui.exports.sheets import csv_bytes
+from ui.lessons.your_data import desk, downloads, running, settings, sources, staging
+from ui.state import State
+
+RANDOM = np.random.default_rng(5)
+AREA, AGE = RANDOM.uniform(800, 4500, 30).round(), RANDOM.uniform(0, 50, 30).round()
+PRICE = (50_000 + 150 * AREA - 700 * AGE + RANDOM.normal(0, 9000, 30)).round()
+
+
+def text_of(**columns):
+    out = io.StringIO()
+    csv.writer(out).writerows([columns, *zip(*columns.values(), strict=True)])
+    return out.getvalue()
+
+
+def least_squares(target, *features):
+    return np.linalg.lstsq(np.column_stack([np.ones(len(target)), *features]), target)[0]
+
+
+HOUSES = text_of(area=AREA, age=AGE, price=PRICE)
+
+
+class Page:
+    def __init__(self, text=None, **link):
+        commands = settings.COMMANDS | desk.COMMANDS
+        self.state = State("your_data", {**settings.SETTINGS, **links.COMMON}, commands)
+        self.state.open(link)
+        self.desk = desk.desk_of(self.state)
+        self.upload(text) if text else self.send({})
+
+    def upload(self, text):
+        self.desk.offered = desk.File("private.csv", text.encode())
+        self.send({})
+
+    def send(self, changes):
+        self.state.enter(changes)
+        desk.take_offer(self.state)
+        self.result = self.state.attempt(running.run)
+        self.scene = staging.scene(self.state, self.result)
+        json.dumps(player.payload(self.scene, self.state), allow_nan=False)
+
+    def press(self, label):
+        actions = [action for sentence in self.scene.story for action in sentence["actions"]]
+        self.send(next(action for action in actions if action["label"].startswith(label))["set"])
+        assert not self.state.problems
+
+    @property
+    def said(self):
+        return " ".join([self.scene.intro, *(sentence["text"] for sentence in self.scene.story)])
+
+    @property
+    def shown(self):
+        """The coefficients that the table gives for descent."""
+        rows = self.scene.table["rows"][: len(self.result.fit.terms) + 1]
+        return [float(row[1].replace(",", "").replace("−", "-")) for row in rows]
+
+    def download(self, name):
+        data = csv_bytes(downloads.TABLES[name](self.state["data"], self.result.fit))
+        return list(csv.reader(io.StringIO(data.decode("utf-8-sig"))))
+
+
+def test_an_upload_is_fitted_with_no_further_choice():
+    page = Page(HOUSES)
+    exact = least_squares(PRICE, AREA, AGE)
+    assert page.shown == pytest.approx(exact, rel=1e-6)
+    assert f"the predicted price rises by {exact[1]:.4g}" in page.said
+
+
+@pytest.mark.parametrize("name", sources.SAMPLES)
+@pytest.mark.parametrize("view", settings.VIEWS)
+def test_a_sample_converges_and_its_link_gives_the_same_fit(name, view):
+    page = Page(data=name, view=view, test="0.2", runs="gd,momentum:0.05:gamma:0.8")
+    assert [fit.run.verdict for fit in page.result.fits.values()] == ["converged"] * 2
+    assert Page(**page.state.link()).shown == page.shown
+
+
+def test_nothing_of_an_upload_is_in_the_link():
+    page = Page(text_of(hours=AGE, result=np.where(AREA > 2500, "secret", "other")))
+    page.send({"l2": "0.1"})
+    assert page.state.link() == {"lang": "en"}
+
+
+def test_unscaled_diverges_and_the_column_is_blamed():
+    page = Page(HOUSES)
+    page.press("Try it unscaled")
+    design = np.column_stack([np.ones(30), AREA, AGE])
+    limit = 1 / np.linalg.eigvalsh(design.T @ design / 30)[-1]
+    assert page.result.fit.run.verdict == "diverged"
+    assert "“area”" in page.said and f"{limit * 1e7:.4g}e−7" in page.said
+
+
+@pytest.mark.parametrize("name", sources.SAMPLES)
+def test_just_past_the_limit_fails(name):
+    page = Page(data=name)
+    page.press("Try just past")
+    assert page.result.fit.run.verdict in ("diverged", "oscillating")
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        {"scaling": "none", "runs": "gd:0.01"},
+        {"scaling": "none", "runs": "gd:0.01", "batch": "1", "stop": "loss"},
+        {"scaling": "none", "runs": "gd:1e-9", "epochs": "1000"},
+        {"runs": "gd:1.5"},
+        {"runs": "gd:0.2", "batch": "2", "epochs": "200"},
+        {"runs": "gd:0.001", "stop": "loss", "tol": "1e8"},
+        {"runs": "gd:0.001", "schedule": "exponential"},
+        {"runs": "gd,lion:5000", "focus": "2", "epochs": "500"},
+    ],
+    ids=str,
+)
+def test_every_remedy_works(trouble):
+    page = Page(HOUSES)
+    page.send(trouble)
+    assert not page.state.problems
+    broken, offered = dict(page.state), page.scene.story[0]["actions"]
+    assert offered
+    for remedy in offered:
+        page.state.set(**broken)
+        page.send(remedy["set"])
+        run = page.result.fit.run
+        if remedy["label"].startswith("Use the rate"):  # it promises to be safe, not to be quick
+            assert run.verdict != "diverged" and run.loss[-1] < run.loss[0] / 5
+        else:
+            assert run.verdict == "converged", remedy["label"]
+
+
+def test_separable_classes_are_mended_by_a_penalty():
+    page = Page(text_of(area=AREA, sold=np.where(AREA > 2500, "是", "否")))
+    assert page.result.fit.run.verdict == "unbounded"
+    page.press("Add an L2")
+    assert page.result.fit.run.verdict == "converged" and page.shown[1] > 0
+
+
+def test_a_repeated_column_can_be_left_out():
+    page = Page(text_of(area=AREA, twice=2 * AREA, price=PRICE))
+    page.send({"choose": "all"})
+    page.press("Leave out the repeated")
+    assert page.shown == pytest.approx(least_squares(PRICE, AREA), rel=1e-6)
+
+
+def test_rows_left_out_are_counted_and_listed_by_their_line():
+    price = [*PRICE[:4], "NA", *PRICE[5:29], 9e8]
+    page = Page("A title\n" + text_of(area=AREA, price=price))
+    assert "Row 32 has 900,000,000" in page.said
+    page.press("Leave out that row")
+    assert "rows used: 28; left out: 2" in page.scene.intro
+    kept = np.delete(np.arange(30), [4, 29])
+    assert page.shown == pytest.approx(least_squares(PRICE[kept], AREA[kept]), rel=1e-6)
+    assert [row[:2] for row in page.download("left_out")[1:]] == [
+        ["7", "No usable value in “price”"],
+        ["32", "At your request"],
+    ]
+
+
+def test_a_doubt_is_on_show_and_its_button_reads_the_file_again():
+    page = Page("x;y\n1;2,500\n2;4,500\n4;8,500\n")
+    assert "could stand before decimals or between thousands" in page.said
+    first = page.shown[1]
+    page.press("Use “")
+    assert sorted([first, page.shown[1]]) == pytest.approx([2, 2000])
+
+
+@pytest.mark.parametrize("bad", ["<!DOCTYPE html><html></html>", "only\n1\n5\n2\n", " "])
+def test_a_refused_file_loses_nothing(bad):
+    page = Page(HOUSES)
+    page.send({"choose": "2", "l2": "0.5"})
+    before = dict(page.state)
+    page.upload(bad)
+    assert page.desk.refusal and dict(page.state) == before
+
+
+def test_a_control_neither_reads_nor_prepares_again(monkeypatch):
+    page = Page(HOUSES)
+    monkeypatch.setattr(core, "read_table", None)
+    monkeypatch.setattr(fitting, "prepare", None)
+    for change in ({"rate:0": "0.3"}, {"scaling": "minmax"}, {"seed": "3"}, {"add": "adam"}):
+        page.send(change)
+    assert page.shown == pytest.approx(least_squares(PRICE, AREA, AGE), rel=1e-6)
+
+
+@pytest.mark.parametrize("leave", [lambda p: p.send({"forget": ""}), lambda p: p.upload(HOUSES)])
+def test_an_upload_that_is_removed_or_replaced_is_freed_at_once(leave):
+    gc.disable()
+    try:
+        page = Page(HOUSES)
+        page.send({"choose": "1", "batch": "4"})
+        held = (page.desk.file, page.desk.source.frame, page.result.problem.design)
+        watched = [weakref.ref(each) for each in held]
+        del held
+        leave(page)
+        assert [each() for each in watched] == [None] * 3
+    finally:
+        gc.enable()
+
+
+def test_the_form_predicts():
+    page = Page(HOUSES)
+    page.send({"ask_number:1": "2000", "ask_number:2": "10"})
+    assert page.result.prediction == pytest.approx(least_squares(PRICE, AREA, AGE) @ [1, 2000, 10])
+
+
+@pytest.mark.parametrize("name", ["=1+1", "<b>", "$x$", "{t}", "a,b", "Predicted", "long" * 75])
+def test_an_odd_name_stays_text(name):
+    page = Page(text_of(**{name: AREA, "price": PRICE}))
+    assert name[:20] in page.said
+    assert page.shown == pytest.approx(least_squares(PRICE, AREA), rel=1e-6)
+    in_a_sheet = "'=1+1" if name == "=1+1" else name
+    assert page.download("coefficients")[2][0] == in_a_sheet
+    assert page.download("history")[0][-1] == in_a_sheet
+    heads, first, *_ = page.download("predictions")
+    assert heads == ["Row", in_a_sheet, "price", "Predicted", "Residual"]
+    assert float(first[3]) == pytest.approx(least_squares(PRICE, AREA) @ [1, AREA[0]])
+
+
+@pytest.mark.parametrize(
+    "link",
+    [{"target": "99"}, {"features": "5"}, {"features": "1,77"}, {"data": "own"}, {"skip": "999"}],
+    ids=str,
+)
+def test_a_bad_link_falls_back(link):
+    state = State("your_data", {**settings.SETTINGS, **links.COMMON}, {})
+    state.open(link)
+    assert state.attempt(running.run).problem.names == ["area"]
+    assert state.problems.keys() == link.keys()
