@@ -83,18 +83,18 @@ def test_a_download_has_the_coefficients_and_no_formula(visit):
 
 
 def test_two_visitors_never_see_each_others_data(visit, server):
-    first, first_player = with_houses(visit, "salary of Ada")
+    first, first_player = with_houses(visit, "salary of Zelda")
     second = visit(first.url.removeprefix(server.url))
     second_player = drawn(second)
-    assert "Ada" not in second.content() and "private" not in second_player.inner_text()
+    assert "Zelda" not in second.content() and "private" not in second_player.inner_text()
 
     upload(second, b"debt of Bo,y\n1,5\n3,9\n4,11\n")
     expect(second_player).to_contain_text("debt of Bo")
     assert coefficients(second_player) == pytest.approx([3, 2])
     first_player.get_by_role("button", name="Try just past the limit").click()
     expect(first_player).to_contain_text("Diverged")
-    assert "of Bo" not in first.content() and "Ada" not in second.content()
-    assert "Ada" not in server.log.read_text()
+    assert "of Bo" not in first.content() and "Zelda" not in second.content()
+    assert "Zelda" not in server.log.read_text()
 
     first_player.get_by_role("button", name="Remove my file").click()
-    expect(first_player).not_to_contain_text("Ada")
+    expect(first_player).not_to_contain_text("Zelda")
