@@ -34,6 +34,7 @@ FAILURES = (PageError, TimeoutError, OSError, WebSocketException)
 @dataclass
 class Tally:
     waits: dict = field(default_factory=lambda: defaultdict(list))  # seconds, by address
+    alone: dict = field(default_factory=dict)  # CPU seconds for a change, by address
     heavy: list = field(default_factory=list)  # seconds that each heavy job took
     errors: Counter = field(default_factory=Counter)
     memory: list = field(default_factory=list)  # megabytes, once a second
@@ -123,13 +124,28 @@ async def burden(url, data, end, tally):
         await asyncio.sleep(min(began + 60, end) - time.monotonic())
 
 
+def cpu_seconds(process):
+    times = process.cpu_times()
+    return times.user + times.system
+
+
+async def rehearse(url, process, address, move):
+    """The teacher tries a page before the class. Returns the CPU seconds that a change costs."""
+    async with Visitor.connected(url) as teacher:
+        await teacher.open(address)
+        dice, cpu, changes = random.Random(address), cpu_seconds(process), 0
+        while changes < 30 and cpu_seconds(process) - cpu < 3:
+            await move(teacher, dice)
+            changes += 1
+        return (cpu_seconds(process) - cpu) / changes
+
+
 async def hall(server, addresses, move, options, heavy=None):
     tally, process = Tally(), psutil.Process(server.pid)
     data = largest_csv() if heavy == "upload" else None
-    for address in addresses:  # the teacher has been through the pages before the class
-        async with Visitor.connected(server.url) as teacher:
-            await teacher.open(address)
-    end, cpu = time.monotonic() + 60 * options.minutes, sum(process.cpu_times()[:2])
+    for address in addresses:
+        tally.alone[address] = await rehearse(server.url, process, address, move)
+    end, cpu = time.monotonic() + 60 * options.minutes, cpu_seconds(process)
     people = [
         attend(server.url, addresses[i % len(addresses)], move, random.Random(i), end, tally)
         for i in range(options.visitors)
@@ -145,7 +161,7 @@ async def hall(server, addresses, move, options, heavy=None):
         if tally.memory[-1] > MOST_MEGABYTES:
             tally.errors[f"stopped at {MOST_MEGABYTES} MB"] += 1
             break
-    tally.cpu = sum(process.cpu_times()[:2]) - cpu
+    tally.cpu = cpu_seconds(process) - cpu
     if tracebacks := server.log.read_text().count("Traceback"):
         tally.errors["tracebacks in the server's log"] = tracebacks
     return tally
@@ -153,12 +169,13 @@ async def hall(server, addresses, move, options, heavy=None):
 
 def report(name, tally):
     everyone = [wait for waits in tally.waits.values() for wait in waits]
-    print(f"\n{name:<14}{'answered':>9}{'p50 ms':>9}{'p95 ms':>9}{'most ms':>9}")
-    for address, waits in [*sorted(tally.waits.items()), ("all", everyone)]:
-        figures = 1000 * np.percentile(waits or [np.nan], [50, 95, 100])
+    print(f"\n{name:<14}{'answered':>9}{'p50 ms':>9}{'p95 ms':>9}{'most ms':>9}{'CPU ms':>9}")
+    rows = [(address, tally.waits[address], cpu) for address, cpu in tally.alone.items()]
+    rows.append(("all", everyone, tally.cpu / len(everyone) if everyone else np.nan))
+    for address, waits, cpu in rows:
+        figures = 1000 * np.append(np.percentile(waits or [np.nan], [50, 95, 100]), cpu)
         print(f"{address:<14}{len(waits):>9}" + "".join(f"{ms:>9.0f}" for ms in figures))
-    if everyone:
-        print(f"CPU a rerun, first visits included: {1000 * tally.cpu / len(everyone):.1f} ms")
+    print("CPU is for one change: of a page, with one visitor; of all, under the whole load.")
     tenths = np.array_split(tally.memory, min(10, len(tally.memory)))
     print("MB, most in each tenth of the run:", *(f"{max(tenth):.0f}" for tenth in tenths))
     if tally.heavy:

@@ -1,16 +1,17 @@
 """deploy/nginx.conf, run by a real nginx in front of two replicas under /lab."""
 
-import asyncio
 import os
 import re
 import shutil
 
+import numpy as np
+import pandas as pd
 import pytest
 import requests
 from playwright.sync_api import expect
 
 from tests.hosting.servers import launch, nginx
-from tests.hosting.visitor import Visitor
+from tests.hosting.visitor import Visitor, finish
 from ui.shell import PAGES
 
 from .harness import LAPTOP, drawn, settled
@@ -54,6 +55,26 @@ def test_every_page_works_under_a_sub_path(visit, cluster):
         assert f"/lab/{name}" in page.url
 
 
+def test_an_upload_and_its_downloads_pass_through(visit, cluster):
+    rows = "".join(f"{x},{3 + 2 * x}\n" for x in np.random.default_rng(0).random(50_000))
+    assert len(rows) > 2**20  # more than nginx takes unless told
+    page = visit("/your_data", at=cluster)
+    player = drawn(page)
+    file = {"name": "line.csv", "mimeType": "text/csv", "buffer": f"dose,gain\n{rows}".encode()}
+    page.locator("input[type=file]").set_input_files(file)
+    expect(player).to_contain_text("dose", timeout=120_000)
+
+    page.get_by_text("Download the results").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Coefficients").click()
+    assert pd.read_csv(download.value.path()).iloc[:, 1].tolist() == pytest.approx([3, 2])
+
+    player.get_by_role("button", name="Export").press("Enter")
+    with page.expect_download(timeout=120_000) as download:
+        player.locator("[data-kind=html]").click()
+    assert "dose" in download.value.path().read_text(encoding="utf-8")
+
+
 def test_a_class_behind_one_address_is_spread_and_each_visitor_stays_put(cluster):
     async def visit_first_replica():
         async with Visitor.connected(cluster.replicas[0].url) as visitor:
@@ -61,7 +82,7 @@ def test_a_class_behind_one_address_is_spread_and_each_visitor_stays_put(cluster
             return next(iter(visitor.scenes().values()))["assets"]["folder"]
 
     # Only a replica that has had a visitor serves the player, which tells the two apart.
-    module = f"{cluster.url}/{asyncio.run(visit_first_replica())}/player.js"
+    module = f"{cluster.url}/{finish(visit_first_replica())}/player.js"
     answers = set()
     for _ in range(30):
         with requests.Session() as student:

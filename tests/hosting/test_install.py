@@ -1,6 +1,5 @@
 """The wheel, an install from git, and the `descent-lab` command that they give."""
 
-import asyncio
 import os
 import shutil
 import subprocess
@@ -13,7 +12,7 @@ import pytest
 from tests.browser.harness import ROOT
 
 from .servers import launch
-from .visitor import Visitor
+from .visitor import Visitor, finish
 
 NOTEBOOK = """
 import sys
@@ -85,7 +84,7 @@ def test_the_command_runs_from_any_folder_and_core_works_before_and_after(site, 
 
     assert run(sys.executable, "-c", NOTEBOOK, **elsewhere) == "2.5 set()"
     with launch(program=[site / "bin" / "descent-lab"], **elsewhere) as server:
-        visitor = asyncio.run(look(server.url))
+        visitor = finish(look(server.url))
         sockets = psutil.Process(server.pid).net_connections()
     assert run(sys.executable, "-c", NOTEBOOK, **elsewhere) == "2.5 set()"
 

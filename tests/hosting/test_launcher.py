@@ -1,6 +1,5 @@
 """What the launcher sets, and what a running server lets go of."""
 
-import asyncio
 import os
 import subprocess
 import sys
@@ -13,7 +12,7 @@ from websockets.sync.client import connect
 from tests.browser.harness import ROOT, serve
 
 from .servers import LAUNCHER, launch
-from .visitor import Visitor
+from .visitor import Visitor, finish
 
 # The launcher, with every way out of this machine stopped and reported.
 FENCED = """
@@ -76,7 +75,7 @@ def test_the_hosts_upload_limit_reaches_streamlit(fenced):
             await visitor.open()
             return [(await visitor.send_file("big.csv", bytes(size)))[1] for size in sizes]
 
-    assert asyncio.run(send(3_000_000, 3_200_000)) == [204, 413]
+    assert finish(send(3_000_000, 3_200_000)) == [204, 413]
 
 
 def test_a_bad_limit_is_named_at_once():
@@ -99,7 +98,7 @@ def test_the_last_visitors_upload_is_freed_on_an_idle_server(tmp_path):
 
     brief = "--server.disconnectedSessionTTL=4"
     with serve(tmp_path / "keeper.py", brief, env=environment) as server:
-        asyncio.run(come_and_go(server))
+        finish(come_and_go(server))
         deadline = time.monotonic() + 60
         while server.log.read_text().count("freed") < 2 and time.monotonic() < deadline:
             time.sleep(0.1)

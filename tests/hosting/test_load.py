@@ -1,6 +1,5 @@
 """The simulated visitors of benchmarks/load.py really change what the server shows."""
 
-import asyncio
 import random
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from benchmarks import load
 
 from .servers import launch
-from .visitor import Visitor
+from .visitor import Visitor, finish
 
 
 @pytest.fixture(scope="module")
@@ -29,5 +28,5 @@ def test_a_visitor_moves_a_slider_on_every_page(server, address):
             await load.move_player_slider(visitor, random.Random(1))
             return before, values(visitor)
 
-    before, after = asyncio.run(before_and_after())
+    before, after = finish(before_and_after())
     assert before != after
