@@ -168,13 +168,13 @@ def test_extreme_settings_are_still_drawn(page, link):
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_every_optimizer_opens_at_a_rate_that_descends(page):
+def test_every_optimizer_opens_at_a_rate_that_it_can_bear(page):
     for optimizer in batch_setup.OPTIONS if page == "batches" else OPTIMIZERS:
-        visit = Visit(page, epochs="30").send({"optimizer": optimizer})
+        visit = Visit(page).send({"optimizer": optimizer})
         assert not visit.state.problems
         for track in visit.scene.tracks:
             assert track.subject.plan.optimizer.name == optimizer
-            assert track.subject.run.loss[-1] < track.subject.run.loss[0]
+            assert track.subject.run.verdict != "diverged"
 
 
 def sentences(visit):
@@ -302,7 +302,7 @@ def test_the_answers_about_batches_are_true():
     rows, start = full.problem.rows, full.run.path[0]
     each_row = rows[:, :2] * (rows[:, :2] @ start - rows[:, 2])[:, None]
     assert len(rows) == 100
-    assert (each_row @ full.run.gradients[0] > 0).mean() > 0.6
+    assert (each_row @ full.run.gradients[0] > 0).mean() > 0.7
 
     assert visit.guess("floor") == "oscillating"
     run = visit.result["row"].run

@@ -60,6 +60,11 @@ def _rate(side: str, values: Values) -> float:
     return trainings.opening_rate(problem, values, values["batch"], _start(problem))
 
 
+def _other(wanted: str, values: Values) -> str:
+    """The second feature makes way when it is chosen as the first."""
+    return next(name for name in (wanted, "RM", "AGE") if name != values["first"])
+
+
 def _batch(values: Values) -> int | None:
     return 1 if values["all"] and OPTIMIZERS[values["optimizer"]].takes_batches else None
 
@@ -71,7 +76,7 @@ def _schedule(values: Values) -> Any:
 _TABLE = {
     "all": Setting(Flag(), False),
     "first": Setting(Choice(FEATURES), "RM"),
-    "second": Setting(Choice(FEATURES), lambda s: "AGE" if s["first"] != "AGE" else "RM"),
+    "second": Setting(Choice(FEATURES), partial(_other, "AGE"), ("first",), adapt=_other),
     "left": Setting(Choice(_SCALINGS), "none"),
     "right": Setting(Choice(_SCALINGS), "standard"),
     **trainings.settings(
@@ -239,7 +244,7 @@ def _trial(name: str, seed: int) -> experiments.Trial:
 
 def _table(state: State) -> Spec:
     """The Boston experiment. It is run and timed once for each seed, not at every change."""
-    rows = []
+    rows: list[list[str | Spec]] = []
     for name, values in EXPERIMENTS.items():
         trial = _trial(name, state["seed"])
         verdict = trial.fit.run.verdict if trial.fit else None

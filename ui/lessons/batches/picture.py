@@ -197,7 +197,7 @@ def _words(tracks: Tracks) -> Spec:
 
 def _table(state: State, field: Field, tracks: Tracks) -> Spec:
     costs = {clock: setup.costs(field, clock) for clock in fits.CLOCKS}
-    rows = []
+    rows: list[list[str | Spec]] = []
     for runner, fit in field.items():
         names = {"lr": f"lr_{runner}"}
         if state["data"] != LINE:

@@ -112,11 +112,11 @@ COMMANDS = trainings.COMMANDS | questions.commands(QUIZ)
 
 def run(state: State, progress: Progress | None = None) -> Field:
     def train(runner: str) -> Fit:
-        own = {"lr": state[f"lr_{runner}"], "batch_size": _size(state, runner)}
+        own: dict[str, Any] = {"lr": state[f"lr_{runner}"], "batch_size": _size(state, runner)}
         if state["data"] == LINE:
             own["start"] = state["start"]
         if runner == "adagrad":
-            own |= {"optimizer": "adagrad", "knobs": {}}
+            own |= {"optimizer": "adagrad", "knobs": None}
         return trainings.remembered(state, runner, problem_of(state["data"]), own, progress)
 
     return {runner: train(runner) for runner in _RUNNERS[state["data"]]}

@@ -18,7 +18,7 @@ _COLUMNS = ("run", "steps", "line", "exact", "loss", "r2", "rmse", "limit", "ver
 
 
 def scene(state: State, fit: Fit) -> Scene:
-    track = fits.track(fit, *trainings.look(state["optimizer"]), among=4)
+    track = fits.track(fit, *trainings.look(state["optimizer"]), among=8)
     fold = trainings.groups(state)
     fold.append((t("control.start"), [_start_field(state)]))
     picture = Scene(
@@ -130,7 +130,7 @@ def _experiment(name: str) -> Fit:
 
 def _table(state: State, fit: Fit) -> Spec:
     own = verdicts.sentence("", fit.run.verdict)
-    rows = [[t("regression.this_run"), *_figures(fit), own]]
+    rows: list[list[str | Spec]] = [[t("regression.this_run"), *_figures(fit), own]]
     for name, values in setup.EXPERIMENTS.items():
         done = _experiment(name)
         label = t(

@@ -77,7 +77,7 @@ QUIZ = {
 
 
 def grips(values: Values) -> list[tuple[float, float]]:
-    """Where the starting line's handles are: on the line, or at the edge where it is out of view."""
+    """The starting line's handles: on the line, or at the edge where it is out of view."""
     (left, right), (bottom, top) = points.view(values)
     intercept, slope = values["start"]
     across = (left + share * (right - left) for share in _GRIPS)
