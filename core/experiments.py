@@ -97,7 +97,7 @@ class Trial:
 
 
 def boston_exact() -> Trial:
-    problem, seconds = timed(DATASETS["boston"].prepare, 2)
+    problem, seconds = timed(DATASETS["boston"].prepare, 3)
     assert problem.exact is not None
     return Trial(problem, None, metrics(problem, problem.exact)["test"]["r2"], seconds)
 
@@ -106,7 +106,7 @@ def boston_descent(scaling: str, **changes: Any) -> Trial:
     """The lesson's row-by-row descent, with these `changes` to the arguments of `train`."""
     boston = DATASETS["boston"]
     arguments = {**boston.lesson, **changes}
-    fit, seconds = timed(lambda: train(boston.prepare(scaling=scaling), **arguments), 2)
+    fit, seconds = timed(lambda: train(boston.prepare(scaling=scaling), **arguments), 3)
     return Trial(fit.problem, fit, fit.metrics["test"]["r2"], seconds)
 
 

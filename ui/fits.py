@@ -123,11 +123,18 @@ class LossMap:
             )
             loss = geometry.surface_on(self.problem, self.plane, x, y).loss
             self._figures[solid, names] = (
-                figures.surface(x, y, loss, names, self.equal)
+                _from_afar(*figures.surface(x, y, loss, names, self.equal))
                 if solid
                 else (figures.contour(x, y, loss, names, self.view, self.equal), None)
             )
         return self._figures[solid, names]
+
+
+def _from_afar(figure: Figure, height: figures.Lift) -> tuple[Figure, figures.Lift]:
+    """The camera stands back, since a fit's surface shares the width with another picture."""
+    camera = figure.spec["layout"]["scene"]["camera"]
+    camera["eye"] = {axis: 1.5 * distance for axis, distance in camera["eye"].items()}
+    return figure, height
 
 
 class Scatter:

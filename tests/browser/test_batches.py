@@ -13,7 +13,7 @@ def test_the_clock_changes_the_winner(visit):
     player.get_by_role("button", name="By epochs").click()
     expect(story).to_contain_text("One row, after")
     to_end(player)
-    expect(player.locator(".dl-counter")).to_have_text("Epoch30")
+    expect(player.locator(".dl-counter")).to_have_text("Epoch50")
     player.get_by_role("button", name="32", exact=True).click()
     expect(player.get_by_role("row", name="Mini-batch")).to_contain_text("3 × 32 + 4")
 

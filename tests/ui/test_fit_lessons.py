@@ -228,7 +228,7 @@ def test_the_boston_experiment_is_shown_and_each_row_is_one_click_away():
 
 def test_the_winner_changes_with_the_clock():
     winners = {"updates": "Full batch", "rows": "One row", "epochs": "One row"}
-    ends = {"updates": [30, 210, 3000], "rows": [3000] * 3, "epochs": [30] * 3}
+    ends = {"updates": [50, 350, 5000], "rows": [5000] * 3, "epochs": [50] * 3}
     for clock, winner in winners.items():
         scene = Visit("batches", clock=clock).scene
         assert f": {winner}, after" in scene.story[0]["text"]

@@ -170,8 +170,9 @@ def _panel(state: State, side: str, track: Track) -> Panel:
         )
         panel = land.panel([track], state["solid"])
     panel.id, panel.title, panel.badge = side, track.label, verdicts.badge(fit.run.verdict)
-    panel.note = t("scaling.shape", condition=fit.condition_number, limit=fit.max_stable_lr)
     plain = state["optimizer"] == "gd" and fit.plan.per_epoch == 1
+    shape = "scaling.shape" if plain else "scaling.shape_if_plain"
+    panel.note = t(shape, condition=fit.condition_number, limit=fit.max_stable_lr)
     guide = fits.guide(problem) if plain else None
     panel.controls = [
         controls.rate(f"lr_{side}", t("control.rate"), track.lr, track.colour, guide, _RATES)

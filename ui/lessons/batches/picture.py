@@ -18,7 +18,7 @@ Tracks = Mapping[str, Track]
 
 _COLOURS = {"full": "run1", "mini": "run0", "row": "run3", "adagrad": "run2"}
 _RINGS = {"mini": 6, "row": 10}
-_WHOLE, _NEAR = 2.6, 0.35  # the map holds the lines that miss the best one by this much
+_WHOLE, _NEAR = 2.75, 0.35  # the map holds the lines that miss the best one by this much
 _COMMON, _RARE = "good", "awful"
 
 
@@ -109,6 +109,9 @@ def _map(state: State, tracks: Tracks) -> Panel:
     start_setting = "start" if state["data"] == LINE and not near else ""
     # The noisiest first, so that it hides no other.
     panel = land.panel(list(tracks.values())[::-1], state["solid"], start_setting)
+    for layer in panel.layers:
+        if "row" in tracks and layer.get("track") is tracks["row"]:
+            layer["alpha"] = 0.55
     panel.title = t("batches.map")
     return panel
 

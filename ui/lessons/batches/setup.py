@@ -61,7 +61,7 @@ _TABLE = {
     "data": Setting(Choice((LINE, WORDS)), LINE),
     "size": Setting(Number(2, 1000, whole=True), partial(_of_words, "batch_size", 16), _DATA),
     "start": Setting(Several(Number(), 2, 2), (5.5, -1.3), linked=lambda s: s["data"] == LINE),
-    **trainings.settings(OPTIONS, _DATA, epochs=partial(_of_words, "epochs", 30), stop="none"),
+    **trainings.settings(OPTIONS, _DATA, epochs=partial(_of_words, "epochs", 50), stop="none"),
     **{
         f"lr_{runner}": Setting(
             RATE, partial(_rate, runner), ("data", "optimizer"), linked=partial(_enters, runner)
