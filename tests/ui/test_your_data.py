@@ -157,7 +157,7 @@ def test_rows_left_out_are_counted_and_listed_by_their_line():
     page = Page("A title\n" + text_of(area=AREA, price=price))
     assert "Row 32 has 900,000,000" in page.said
     page.press("Leave out that row")
-    assert "rows used: 28; left out: 2" in page.scene.intro
+    assert "28 rows used, 2 left out" in page.scene.intro
     kept = np.delete(np.arange(30), [4, 29])
     assert page.shown == pytest.approx(least_squares(PRICE[kept], AREA[kept]), rel=1e-6)
     assert [row[:2] for row in page.download("left_out")[1:]] == [

@@ -18,6 +18,7 @@ from .running import Result
 from .settings import translator
 
 _ROWS_LISTED = 1000
+_NOT_THERE = [f"fit.differs_{how}" for how in ("weight", "intercept", "slightly", "noise")]
 
 
 def show(state: State, result: Result) -> None:
@@ -36,9 +37,10 @@ def _why(state: State, result: Result) -> None:
     source, fit = state["data"], result.fit
     sentences = [words.worded(source, finding) for finding in fit.differences]
     if result.problem.exact is None:
-        sentences = [t("your_data.no_exact")]
-    blame = words.worded(source, result.problem.blame)
-    _listed([*(sentences or [t("your_data.no_difference")]), blame])
+        sentences.insert(0, t("your_data.no_exact"))
+    elif not any(finding.kind in _NOT_THERE for finding in fit.differences):
+        sentences.insert(0, t("your_data.no_difference"))
+    _listed([*sentences, words.worded(source, result.problem.blame)])
     for finding in fit.differences:
         for remedy in verdicts.remedies(finding, translator(state, result.focus)):
             st.button(markdown(remedy["label"]), on_click=state.enter, args=(remedy["set"],))

@@ -6,7 +6,6 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.limits import upload_limits
-from core.tables.layout import SEPARATORS
 from core.tables.reading import Table
 from core.tables.sources import ENCODINGS
 
@@ -19,7 +18,16 @@ from .sources import short
 _LARGE = 500_000  # bytes; a workbook of this size already takes a moment
 _READING = 0.7  # its share of the progress bar; the rest is the first pass of the fit
 _PREVIEW_ROWS = 100
-_SEPARATOR_NAMES = {"\t": "tab", " ": "spaces", "  ": "wide_spaces", "": "one_column"}
+_SEPARATORS = {
+    ",": "comma",
+    ";": "semicolon",
+    "\t": "tab",
+    "|": "bar",
+    ":": "colon",
+    " ": "spaces",
+    "  ": "wide_spaces",
+    "": "one_column",
+}
 # Refusals that reading the same file in another way may lift.
 _MISREAD = ("fit.", "table.no_", "table.too_wide", "table.empty", "table.bad_")
 
@@ -128,7 +136,8 @@ def reading(desk: Desk, file: File, table: Table | None, place: str) -> None:
         if table and table.sheets:
             select("sheet", {sheet: sheet for sheet in table.sheets})
         else:
-            select("separator", {mark: _separator_name(mark) for mark in SEPARATORS})
+            marks = {mark: t(f"your_data.reading.{name}") for mark, name in _SEPARATORS.items()}
+            select("separator", marks)
             select("encoding", {name: name for name in ENCODINGS})
         select("decimal", {".": "1.5", ",": "1,5"})
         header = table.header if table else file.overrides.get("header")
@@ -139,7 +148,3 @@ def reading(desk: Desk, file: File, table: Table | None, place: str) -> None:
         st.caption(markdown(t("your_data.preview", rows=rows, columns=columns, shown=shown)))
         # The index is named apart from the columns, one of which may be called "line" too.
         st.dataframe(table.frame.head(shown).rename_axis(None), height=min(260, 38 + 35 * shown))
-
-
-def _separator_name(mark: str) -> str:
-    return t(f"your_data.reading.{_SEPARATOR_NAMES[mark]}") if mark in _SEPARATOR_NAMES else mark

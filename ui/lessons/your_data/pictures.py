@@ -35,14 +35,17 @@ def model(state: State, problem: Problem, tracks: Sequence[Track]) -> Panel:
         panel = _boundary(problem, points, tracks)
     else:
         panel = _against_actual(problem, points, tracks[0])
-    if len(points.actual) < points.total:
+    if tracks[0].subject.run.verdict == "diverged":
+        panel.note = t("your_data.picture.flown")
+    elif len(points.actual) < points.total:
         panel.note = t("your_data.picture.sampled", count=len(points.actual), total=points.total)
     return panel
 
 
 def _panel(kind: str, traces: Sequence[Spec], x: Spec, y: Spec, moving: list[Spec]) -> Panel:
     title = t(f"your_data.picture.{kind}")
-    return Panel("scatter", figures.flat(traces, x, y, left=56), moving, title, title=title)
+    figure = figures.flat(traces, x, y | {"automargin": True})
+    return Panel("scatter", figure, moving, title, title=title)
 
 
 def _positive(problem: Problem) -> str:
@@ -126,7 +129,10 @@ def landscape(state: State, problem: Problem, tracks: Sequence[Track]) -> list[P
     notes = []
     if loss_map.plane.weights is None:
         percent = int(100 * loss_map.plane.explained + 1e-9)
-        notes.append(t("your_data.picture.plane", weights=problem.size, percent=percent))
+        notes.append(t("your_data.picture.plane", weights=problem.size))
+        # The share leaves out the steps that have flown off, so it would flatter such a run.
+        if held[0] == runs and all(fit.run.verdict != "diverged" for fit in runs):
+            notes.append(t("your_data.picture.plane_share", percent=percent))
     if problem.logistic and problem.count > geometry.GRID_ROWS:
         notes.append(t("your_data.picture.map_sampled", count=geometry.GRID_ROWS))
     panel.note = " ".join(notes)

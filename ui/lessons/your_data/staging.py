@@ -16,6 +16,7 @@ from .running import Result
 from .settings import VIEWS
 from .sources import SAMPLES, sample, short
 
+_NO_TARGET = [f"fit.{why}_column" for why in ("constant", "empty", "date", "text")]
 _FEW_COLUMNS = 13  # up to this many, every column has its own switch
 
 
@@ -71,9 +72,10 @@ def _question(state: State) -> list[Spec]:
     """Predict [price] from [area], with a switch for each further column."""
     source, chosen = state["data"], state["features"]
     names = {j: short(name) for j, name in enumerate(source.names, start=1)}
-    target = controls.select(
-        "target", t("your_data.predict"), str(state["target"]), _spelled(names)
-    )
+    findings = source.suggestion(state["target"]).findings
+    unfit = source.numbers([f.figures["name"] for f in findings if f.kind in _NO_TARGET])
+    targets = _spelled({j: name for j, name in names.items() if j not in unfit})
+    target = controls.select("target", t("your_data.predict"), str(state["target"]), targets)
     del names[state["target"]]
     sets = {name: t(f"your_data.features.{name}") for name in ("suggested", "all")}
     several = {"": t("your_data.features.several", count=len(chosen))} if len(chosen) > 1 else {}
