@@ -28,7 +28,8 @@ def loss_panel(
     else:
         gaps = [best - loss if maximize else loss - best for loss in losses]
         span = _log_span(gaps)
-        heights = [np.maximum(gap, span[0]) for gap in gaps]
+        # What is lower still leaves by the bottom: along it, it would look like a plateau.
+        heights = [np.maximum(gap, span[0] / 10) for gap in gaps]
         title = t("chart.below_maximum" if maximize else "chart.above_minimum")
     end = _round_up(max((track.times[-1] for track in tracks), default=1))
     x = figures.axis(clock or t("player.step"), (0, end), nticks=5)

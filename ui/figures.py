@@ -39,8 +39,22 @@ def axis(title: str, span: Range, log: bool = False, **more: Any) -> Spec:
 
 def flat(data: Sequence[Spec], x: Spec, y: Spec, toolbar: bool = False, left: int = 50) -> Figure:
     """Any traces on two axes."""
-    margin = {"l": left, "r": 10, "t": 8, "b": 38}
+    margin = {"l": max(left, _room_for(y)), "r": 10, "t": 8, "b": 38}
     return Figure(data, _layout(xaxis=x, yaxis=y, margin=margin, dragmode=False), toolbar)
+
+
+def _room_for(y: Spec) -> int:
+    """Pixels for the title and the longest number of an axis. Plotly's `automargin` draws twice."""
+    if y["type"] == "log" or "ticktext" in y:
+        return 0
+    low, high = y["range"]
+    largest, spacing = max(abs(low), abs(high)), abs(high - low) / 7
+    if not 1e-6 < largest < 1e7 or not spacing:
+        letters = 7
+    else:
+        decimals = max(0, -math.floor(math.log10(2 * spacing)))
+        letters = len(f"{largest:,.{min(decimals, 8)}f}") + (low < 0)
+    return (24 if y["title"]["text"] else 6) + round(6.4 * letters)
 
 
 def _layout(**parts: Any) -> Spec:

@@ -24,9 +24,6 @@ PAGES = {
     "maps": "pages/maps.py",
     "your_data": "pages/your_data.py",
 }
-PAGES = {
-    page: script for page, script in PAGES.items() if (Path(__file__).parents[1] / script).exists()
-}
 
 _HERE = Path(__file__).parent
 
