@@ -90,9 +90,7 @@ _TABLE = {
     "epochs": Setting(Maybe(_COUNT), None),
     "stop": Setting(descents.STOP, "auto"),
     "tol": Setting(descents.TOLERANCE, 1e-8, linked=lambda s: s["stop"] in ("loss", "gradient")),
-    "start": Setting(
-        Maybe(Several(ANY_NUMBER, 1, 601), "0"), None, ("target", "features", "degree")
-    ),
+    "start": Setting(Maybe(Several(Number(), 1, 601), "0"), None, ("target", "features", "degree")),
     "focus": Setting(Number(1, racers.MOST, whole=True), 1, linked=lambda s: len(s["runs"]) > 1),
     "view": Setting(Choice(VIEWS), "fit"),
     "solid": Setting(Flag(), False),
