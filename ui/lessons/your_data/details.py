@@ -4,6 +4,7 @@ import weakref
 from collections.abc import Callable, Iterable
 from functools import partial
 from html import escape
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -68,7 +69,8 @@ def _reading(state: State, result: Result) -> None:
 
 def _downloads(state: State, result: Result) -> None:
     # Streamlit keeps a button's function after the button has gone: it must not keep the table.
-    source, fit = weakref.proxy(state["data"]), weakref.proxy(result.fit)
+    source: Any = weakref.proxy(state["data"])
+    fit = weakref.proxy(result.fit)
     with st.container(horizontal=True):
         for name, table in downloads.TABLES.items():
             if name != "left_out" or fit.rows_used < len(source.frame):
