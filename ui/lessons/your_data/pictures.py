@@ -44,8 +44,7 @@ def model(state: State, problem: Problem, tracks: Sequence[Track]) -> Panel:
 
 def _panel(kind: str, traces: Sequence[Spec], x: Spec, y: Spec, moving: list[Spec]) -> Panel:
     title = t(f"your_data.picture.{kind}")
-    figure = figures.flat(traces, x, y | {"automargin": True})
-    return Panel("scatter", figure, moving, title, title=title)
+    return Panel("scatter", figures.flat(traces, x, y), moving, title, title=title)
 
 
 def _positive(problem: Problem) -> str:
