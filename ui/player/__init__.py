@@ -81,6 +81,8 @@ def payload(scene: Scene, state: State, offline: bool = False) -> Spec:
         data["table"] = None
     if state["hide"] and not scene.veiled:
         data["intro"] = t("share.guess")  # a page's own often says what will happen
+    elif offline:
+        data["intro"] = t("export.html.intro")  # and often speaks of controls
     terms = section("term")
     options = {"at": state["at"], "veil": state["hide"], "projector": state["big"]}
     return data | {

@@ -4,7 +4,7 @@ import { Clock } from "./clock.js";
 import { element } from "./dom.js";
 import { format } from "./numbers.js";
 import { Panel } from "./panel.js";
-import { cameraOf } from "./projection.js";
+import { cameraOf, projectionOf } from "./projection.js";
 import { Theme } from "./theme.js";
 
 // A GIF is this size, and a PNG twice it. ui/exports/animation.py holds the server to the same.
@@ -13,7 +13,7 @@ const FRAME_SECONDS = 0.1;
 const MOST_FRAMES = 130;
 const MARGIN = 18;
 const LINE = 24;
-const SCALE = 1.15;
+const SCALE = 1.05;
 const PATIENCE_MS = 60_000;
 
 /** A name and a colour for each run, unless the panels' titles already give them. */
@@ -96,7 +96,7 @@ export class Slide {
       panel.update({ ...spec, figure, controls: [], handles: [], pick: null });
       panel.frame.style.cssText = `width:${box.width}px;height:${box.height}px`;
       this.root.append(panel.frame);
-      return { panel, box };
+      return { panel, box, ring: spec.handles.length === 1 && spec.handles[0].at };
     });
   }
 
@@ -124,11 +124,12 @@ export class Slide {
 
   /** The main panels side by side; the others in a column beside one, or in a row under several. */
   arrange(top) {
-    const main = this.scene.panels.filter(({ place }) => place === "stage");
-    const rest = this.scene.panels.filter(({ place }) => place !== "stage");
+    const { panels, layout } = this.scene;
+    const main = layout === "maps" ? panels.slice(0, 1) : panels.filter(({ place }) => place === "stage");
+    const rest = panels.filter((panel) => !main.includes(panel));
     const all = { x: MARGIN, y: top, width: WIDTH - 2 * MARGIN, height: HEIGHT - MARGIN / 2 - top };
     const beside = main.length < 3 && rest.length < 3;
-    const shares = beside ? [main.length > 1 ? 2.9 : 2.1, 1] : [1.7, 1];
+    const shares = beside ? [main.length > 1 ? 3.2 : 2.1, 1] : [1.7, 1];
     const [first, second] = rest.length ? divide(all, shares, beside) : [all];
     const fill = (specs, box, across) =>
       divide(box, specs.map(({ weight }) => weight), across).map((part, i) => {
@@ -144,11 +145,12 @@ export class Slide {
     for (const view of this.views) await this.develop(view);
     pen.fillStyle = this.theme.colour("paper");
     pen.fillRect(0, 0, WIDTH, HEIGHT);
-    for (const { panel, box, ground } of this.views) {
+    for (const { panel, box, ground, ring } of this.views) {
       for (const layer of [ground, panel.canvas]) pen.drawImage(layer, box.x, box.y, box.width, box.height);
+      if (ring) this.circle(projectionOf(panel.plot.node), ring, box);
       const { title, badge, place } = panel.spec;
       const verdict = title && badge && clock.ended ? ` · ${badge.text}` : "";
-      const [size, colour] = place === "stage" ? [17, "ink"] : [14, "muted"];
+      const [size, colour] = place === "stage" ? [16, "ink"] : [14, "muted"];
       this.write(title + verdict, box.x, box.y - LINE / 2, size, colour, { most: box.width });
     }
     for (const { text, colour, x, y } of this.keys) this.write(`● ${text}`, x, y, 15, colour);
@@ -172,6 +174,16 @@ export class Slide {
     Object.assign(view, { key, ground: element("img", { src }) });
     await view.ground.decode();
     panel.draw(); // by now a 3-D camera has settled
+  }
+
+  /** The ring round a start, which on screen is a button and so on neither layer. */
+  circle({ toPixel, box }, at, { x, y }) {
+    const [left, top] = toPixel(...at);
+    if (!(left >= box.left && left <= box.right && top >= box.top && top <= box.bottom)) return;
+    Object.assign(this.pen, { strokeStyle: this.theme.colour("ink"), lineWidth: 1.8 });
+    this.pen.beginPath();
+    this.pen.arc(x + left, y + top, 9, 0, 2 * Math.PI);
+    this.pen.stroke();
   }
 
   font(size) {

@@ -1,0 +1,114 @@
+"""Each export, asked for in the browser and then opened."""
+
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from ui.shell import PAGES
+
+from .harness import LAPTOP, PHONE, drawn, to_end
+
+expect.set_options(timeout=30_000)
+
+RUN_COLOUR = (0xC9, 0x4F, 0x00)  # of the first run, on white
+
+
+def export(player, name):
+    player.get_by_role("button", name="Export", exact=True).click()
+    with player.page.expect_download(timeout=180_000) as download:
+        player.get_by_role("button", name=name).click()
+    expect(player.get_by_test_id("export")).to_contain_text(download.value.suggested_filename)
+    player.page.keyboard.press("Escape")
+    return download.value.path().read_bytes()
+
+
+def inked(image, colour=RUN_COLOUR):
+    """Which pixels of the main picture, under the legend, have about this colour."""
+    pixels = np.array(image.convert("RGB"), int)[image.height // 8 :, : image.width * 2 // 3]
+    return abs(pixels - colour).max(axis=2) < 30
+
+
+@pytest.mark.parametrize(
+    ("address", "options"),
+    [("/?only=own&lr=0.9", PHONE), ("/race", LAPTOP), ("/race?solid=1", LAPTOP)],
+    ids=["curve", "map", "3-D"],
+)
+def test_a_slide_shows_the_ground_and_the_path(visit, address, options):
+    player = drawn(visit(address, **options))
+    to_end(player)
+    still = Image.open(io.BytesIO(export(player, "PNG")))
+    gif = Image.open(io.BytesIO(export(player, "GIF")))
+    assert (still.size, gif.size) == ((1920, 1080), (960, 540))
+    assert 50 < gif.n_frames <= 130
+    at_first = inked(gif).sum()
+    assert inked(gif, (160, 185, 215)).sum() > 300  # Plotly's layer, in the blues of the ground
+    gif.seek(gif.n_frames - 1)
+    assert inked(gif).sum() > at_first + 300
+    last, halved = (np.array(im.convert("RGB"), int) for im in (gif, still.reduce(2)))
+    assert abs(last - halved).mean() < 4
+    assert player.locator(".dl-slide").count() == 0
+
+
+def test_the_steps_and_the_script_agree_with_the_closed_form(visit, tmp_path):
+    player = drawn(visit("/?only=own&lr=0.8&stop=none&steps=5"))
+    theta = 2.5 - 2.5 * (1 - 2 * 0.8) ** np.arange(6)
+    np.testing.assert_allclose(pd.read_csv(io.BytesIO(export(player, "CSV")))["θ"], theta)
+    (tmp_path / "descent.py").write_bytes(export(player, "NumPy"))
+    printed = subprocess.check_output([sys.executable, "-I", tmp_path / "descent.py"], text=True)
+    assert f"theta = [{theta[-1]:.4f}]" in printed
+
+
+def played_offline(browser, folder, content):
+    """Play the file from disk with the network off, and return its text."""
+    (folder / "scene.html").write_bytes(content)
+    faults = []
+    with browser.new_context(offline=True, **LAPTOP) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("request", lambda r: r.url.startswith("http") and faults.append(r.url))
+        page.goto((folder / "scene.html").as_uri())
+        player = drawn(page)
+        expect(player).not_to_have_attribute("data-step", "0")
+        to_end(player)
+        working = ".dl-transport *, .dl-term"
+        dead = player.locator(f":is(button, input, select, summary, .dl-pickable):not({working})")
+        assert dead.locator("visible=true").count() == 0
+        assert page.locator("img[src=x]").count() == 0
+        assert not faults
+        return player.get_attribute("data-step"), player.inner_text()
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_every_page_plays_offline_and_gives_its_steps(visit, browser, tmp_path, name):
+    player = drawn(visit("/" if name == "learning_rate" else f"/{name}"))
+    to_end(player)
+    step, _ = played_offline(browser, tmp_path, export(player, "HTML"))
+    assert step == player.get_attribute("data-step")
+    assert pd.read_csv(io.BytesIO(export(player, "CSV")))["step"].max() == int(step)
+
+
+def test_a_columns_name_stays_text_offline(visit, browser, tmp_path):
+    name = "</script><img src=x>"
+    table = f"{name},y\n" + "".join(f"{i * 1.5},{3 * i + i % 3}\n" for i in range(12))
+    page = visit("/your_data")
+    player = drawn(page)
+    upload = {"name": "t.csv", "mimeType": "text/csv", "buffer": table.encode()}
+    page.locator("input[type=file]").set_input_files(upload)
+    expect(player.get_by_test_id("results")).to_contain_text(name)
+    assert "script" not in page.url
+    assert name in played_offline(browser, tmp_path, export(drawn(page), "HTML"))[1]
+
+
+def test_an_ordinary_change_carries_nothing_for_the_exports(visit):
+    player = drawn(visit("/?only=own"))
+    export(player, "CSV")
+    player.get_by_role("button", name="0.5", exact=True).click()
+    expect(player).to_have_attribute("data-lr", "0.5")
+    assert not {"file", "words"} & set(player.evaluate("root => Object.keys(root.player.scene)"))
+    assert b",0.5," in export(player, "CSV")
