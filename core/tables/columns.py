@@ -38,26 +38,29 @@ def name_columns(body: Body) -> tuple[list[str], list[Finding]]:
 
 
 def build_frame(body: Body, names: list[str]) -> tuple[pd.DataFrame, list[Finding]]:
-    rows = np.flatnonzero(body.keep)
+    first, stop = int(body.keep.argmax()), len(body.keep) - int(body.keep[::-1].argmax())
     # Most files lose only lines at the top and the foot, and then nothing is copied.
-    part = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
+    part = slice(first, stop) if body.keep[first:stop].all() else np.flatnonzero(body.keep)
     findings: list[Finding] = []
     columns, empty = {}, []
     for column, name in enumerate(names):
-        cells = _column(body, column, name, rows, part, findings)
+        cells = _column(body, column, name, part, findings)
         if cells is not None:
             columns[name] = cells
         elif name:
             empty.append(name)
     if empty:
         findings.append(Finding("table.empty_columns", {"columns": empty}))
-    index = pd.Index(body.grid.lines[part].astype(np.int64), name="line", copy=False)
-    return pd.DataFrame(columns, index=index, copy=False), findings
+    return pd.DataFrame(columns, index=_index(body.grid.lines[part]), copy=False), findings
 
 
-def _column(
-    body: Body, column: int, name: str, rows: Rows, part: Rows | slice, findings: list[Finding]
-) -> Any:
+def _index(lines: np.ndarray) -> pd.Index:
+    if lines[-1] - lines[0] + 1 == len(lines):  # a range takes no memory
+        return pd.RangeIndex(int(lines[0]), int(lines[-1]) + 1, name="line")
+    return pd.Index(lines.astype(np.int64), name="line", copy=False)
+
+
+def _column(body: Body, column: int, name: str, part: Rows | slice, findings: list[Finding]) -> Any:
     """The cells of one column in the type that most of them have. None if it has none."""
     grid = body.grid
     kinds = grid.kinds[column, part]
@@ -65,35 +68,38 @@ def _column(
     if seen == EMPTY:
         return None
 
+    def rows(chosen: spellings.Mask) -> Rows:
+        return part.start + np.flatnonzero(chosen) if isinstance(part, slice) else part[chosen]
+
     def report_strays(strays: Rows, kind: str) -> None:
         if len(strays):
             figures = {
                 "column": name,
                 "count": len(strays),
-                "rows": len(rows),
+                "rows": len(kinds),
                 "line": int(grid.lines[strays[0]]),
                 "example": grid.example(column, strays[0]),
             }
             findings.append(Finding(kind, figures))
 
-    words = rows[kinds & (TEXT | DATE) > 0] if seen & (TEXT | DATE) else rows[:0]
+    words = rows(kinds & (TEXT | DATE) > 0) if seen & (TEXT | DATE) else np.empty(0, np.intp)
     if not len(words) or (seen & NUMBER and _holds_numbers(body, column, kinds, part, words)):
         report_strays(words, "table.text_in_numbers")
         values = grid.values[column]
         if isinstance(part, slice):
             return values[part]
-        values[: len(rows)] = values[rows]  # in place, or the table would be held twice
-        return values[: len(rows)]
+        values[: len(part)] = values[part]  # in place, or the table would be held twice
+        return values[: len(part)]
 
     texts = grid.texts(column, part)
     present = kinds & (NUMBER | DATE | TEXT) > 0
     dated = kinds == DATE
     if 3 * dated.sum() >= 2 * present.sum() and (dates := read_dates(texts.filter(dated))):
-        moments = np.full(len(rows), np.datetime64("NaT", "us"))
+        moments = np.full(len(kinds), np.datetime64("NaT", "us"))
         moments[dated], unsure = dates
-        report_strays(rows[present & np.isnat(moments)], "table.text_in_dates")
+        report_strays(rows(present & np.isnat(moments)), "table.text_in_dates")
         if unsure:
-            row = rows[dated.argmax()]
+            row = rows(dated)[0]
             figures = {"column": name, "example": grid.example(column, row)}
             date = str(moments[dated.argmax()].astype("datetime64[D]"))
             findings.append(Finding("table.date_unsure", figures | {"date": date}))

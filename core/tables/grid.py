@@ -14,7 +14,7 @@ from ..compiled import POOL, THREADS, Progress
 from ..errors import InputError
 from ..limits import MEGABYTE
 from . import scanner, spellings
-from .scanner import EMPTY, NUMBER, TEXT
+from .scanner import CR, EMPTY, LF, NUMBER, TEXT
 from .spellings import Texts
 
 Rows = NDArray[np.intp]
@@ -75,7 +75,6 @@ class Grid:
     units: NDArray[np.uint16]
     lines: NDArray[np.int32]  # from here on, one entry a row
     last_lines: NDArray[np.int32]  # a quoted cell may run over several
-    origins: NDArray[np.int32]  # where the row begins in the text
     fields: NDArray[np.int32]  # its cells, which may be more than the grid keeps
     used: NDArray[np.int32]  # the same, without the empty ones at its end
 
@@ -103,6 +102,13 @@ class Grid:
         starts = np.minimum(self.starts[column, rows], len(self.text) - 1)
         return (self.kinds[column, rows] != EMPTY) & (self.text[starts] == scanner.QUOTE)
 
+    def offsets(self, rows: Rows) -> NDArray[np.intp]:
+        """How far along its line each cell of these rows begins."""
+        origins = np.append(0, 1 + np.flatnonzero((self.text == LF) | (self.text == CR)))
+        starts = self.starts[:, rows]
+        offsets: NDArray[np.intp] = starts - origins[origins.searchsorted(starts[0], "right") - 1]
+        return offsets
+
     def after_gap(self) -> spellings.Mask:
         """Which rows have an empty line above them."""
         return np.append(False, self.lines[1:] > self.last_lines[:-1] + 1)[: len(self)]
@@ -117,7 +123,7 @@ def split(
     shape = width + 1, slots[-1]
     cells = np.zeros(shape), np.zeros(shape, np.uint8), np.zeros(shape, np.int32)
     units = np.zeros(shape, np.uint16)
-    rows = tuple(np.empty(slots[-1], np.int32) for _ in range(5))
+    rows = tuple(np.empty(slots[-1], np.int32) for _ in range(4))
     grid = Grid(text, separator, *cells, units, *rows)
 
     def read(i: int, start: int, line: int) -> tuple[int, int, int]:

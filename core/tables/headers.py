@@ -1,13 +1,14 @@
 """Where a table begins below its titles and comments, and which row names its columns."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..errors import InputError
 from . import profile
 from .grid import Grid
+from .preambles import listed_names
 from .scanner import EMPTY, MISSING, NUMBER, SPACES, TEXT, WIDE_SPACES
 
 _UNIT = re.compile(
@@ -30,9 +31,10 @@ class Top:
 class Head:
     """The first rows of a file, cut with one separator."""
 
-    def __init__(self, grid: Grid, whole: bool) -> None:
+    def __init__(self, grid: Grid, rows: int, wrap: tuple[int, ...]) -> None:
         self.grid = grid
-        self.whole = whole  # these are all the rows that the file has
+        self.rows = rows  # of the whole file; if it goes on below the grid, at most this many
+        self.wrap = wrap  # the cells on each line, if a row takes several
         self.fields, self.types = profile.usual_shape(grid)
         self.tally = profile.tally(grid, self.types)
         self.typed = int((self.types != TEXT).sum())
@@ -51,7 +53,7 @@ class Head:
         if header is None:
             return found
         if found.header is None:
-            return self._headed(found.first) if header else Top(found.first)
+            return self._headed(found.first) if header else replace(found, unsure=False)
         return self._headed(found.header, found.first) if header else Top(found.header)
 
     def _headed(self, row: int, first: int | None = None, unsure: bool = False) -> Top:
@@ -64,9 +66,19 @@ class Head:
             names = names[1:]
         elif names[0].startswith("# ") and not names[0].startswith("# of "):
             names[0] = names[0][2:]
+        if self.spaced and len(names) > self.fields:  # "Size (m2) Price ($)"
+            names = re.sub(r"\n(?=[(\[（])", " ", "\n".join(names)).split("\n")
         if self._lacks_row_names(row):
             names = ["", *names]
         return tuple(names)
+
+    def has_odd_row_names(self, header: int) -> bool:
+        """Whether the numbers that were taken for row names could as well be data."""
+        if self.types[0] != NUMBER or not self._lacks_row_names(header):
+            return False
+        below = header + 1 + np.flatnonzero(self.regular[header + 1 :])
+        counted = (np.diff(self.grid.values[0, below]) == 1).all()
+        return not (counted or self.grid.quoted(0, below).all())
 
     def _lacks_row_names(self, row: int) -> bool:
         """R and pandas write no name over the row names, so that the header is one cell short."""
@@ -78,7 +90,8 @@ class Head:
         if self.types[0] == NUMBER:
             labels = grid.values[0, below]
             labels = labels[~np.isnan(labels)]
-            return bool((labels % 1 == 0).all() and len(np.unique(labels)) == len(labels))
+            whole = ((labels % 1 == 0) & (labels >= 0)).all()
+            return bool(whole and len(np.unique(labels)) == len(labels))
         return len(grid.texts(0, below).unique()) >= 0.9 * len(below)
 
     def _top_of_words(self) -> Top:
@@ -98,6 +111,8 @@ class Head:
 
     def _top_of_figures(self) -> Top:
         solid = self._first_solid_row()
+        if names := listed_names(self.grid, solid, self.fields):
+            return Top(solid, names=names)
         header = self._header_above(solid)
         if header is not None:
             return header
@@ -139,13 +154,37 @@ class Head:
         overflow = grid.kinds[self.fields :, row] & NUMBER
         if overflow.any() or grid.row(row)[0].lower().startswith(("@attribute", "@data")):
             return False  # a data row with a cell too many, or Weka's declarations
+        if self._has_usual_words(row):
+            return False
         if self.spaced:
+            if any(word.endswith(":") for word in grid.row(row)[1:-1]):
+                return False  # "Table 1: prices"
             widest = grid.used[row + 1 :].max(initial=0)
             count = len(self._names(row))
             return count in (self.fields, widest) and (filled > 1 or self._is_lone_name(row))
         unnamed_index = grid.kinds[0, row] == EMPTY and filled == self.fields - 1
         columns = (grid.kinds[:, row + 1 :] != EMPTY).any(axis=1)[: self.fields].sum()
         return bool(2 * filled > columns or unnamed_index or self._is_lone_name(row))
+
+    def _has_usual_words(self, row: int) -> bool:
+        """Whether all that the row has in the columns of words is found in data rows too."""
+        grid, data = self.grid, np.flatnonzero(self.tally.figures)
+        columns = np.flatnonzero((self.types == TEXT) & (grid.kinds[:, row] == TEXT)).tolist()
+        data = data[data > row]
+        return len(columns) > 0 and all(
+            grid.texts(column, np.array([row]))[0] in grid.texts(column, data) for column in columns
+        )
+
+    def _is_title(self, row: int) -> bool:
+        """A title has one cell and stands at the left, and is not like the labels below it."""
+        grid = self.grid
+        if self.tally.filled[row] != 1 or not (grid.kinds[0, row] or self.types[0] == TEXT):
+            return False
+        if grid.kinds[0, row] != TEXT or self.after_gap[row + 1 : row + 2].any():
+            return True
+        cell, labels = grid.row(row)[0], grid.texts(0, slice(row + 1, None)).to_pylist()
+        short = len(cell) <= 2 * max(map(len, labels), default=0) and cell[-1] not in ":："
+        return not (short and any(label.count(" ") >= cell.count(" ") for label in labels))
 
     def _is_lone_name(self, row: int) -> bool:
         return bool(
@@ -162,9 +201,8 @@ class Head:
         if _COMMENT.match(grid.row(row)[0]) and grid.kinds[0, row] == TEXT:
             return False
         if figures == 0:
-            # A title has one cell, and stands at the left.
-            title = self.tally.filled[row] == 1 and (grid.kinds[0, row] or self.types[0] == TEXT)
-            return bool(clashes == 0 and self.regular[row] and not title)
+            fits = clashes == 0 or (self.tally.filled[row] > 1 and self._has_usual_words(row))
+            return bool(fits and self.regular[row] and not self._is_title(row))
         if self.regular[row]:
             full = 2 * self.tally.filled[row] > self.fields
             return bool(full or (clashes == 0 and not self.after_gap[row + 1]))
@@ -236,19 +274,21 @@ class Head:
     def _counts_rows(self, numbers: np.ndarray, row: int) -> bool:
         """Whether one of the numbers can be the count of the rows below this one."""
         below = len(self.grid) - row - 1
-        agree = numbers == below if self.whole else (numbers >= below) & (numbers % 1 == 0)
-        return bool(agree.any())
+        counts = numbers[numbers % 1 == 0]
+        return bool((counts == below if self.rows == len(self.grid) else counts >= below).any())
 
     def _is_count_line(self, row: int) -> bool:
         """Such as "150, 4, setosa, versicolor": the numbers of rows and of columns."""
-        grid, below = self.grid, len(self.grid) - row - 1
+        grid, below = self.grid, self.rows - row - 1
         rows, columns = grid.values[:2, row]
         agrees = self._counts_rows(np.array([rows]), row)
         if grid.used[row] == 1 and self.fields > 1:
-            return bool(agrees)
-        like_data = self.regular[row] and not self.tally.clashes[row]
-        if like_data and not (self.whole and below >= 20):
-            return False
+            return agrees
+        if self.regular[row] and not self.tally.clashes[row]:  # it could be data
+            fractions = below > 2 and (grid.values[0, row + 1 :] % 1 > 0).mean() > 0.7
+            if self.fields == 1:
+                return bool(rows == below and fractions)
+            agrees = rows == below and bool(below >= 20 or fractions)
         return bool(agrees and self.fields - 2 <= columns <= self.fields)
 
     def _names_or_data(self, row: int) -> Top:
@@ -256,11 +296,13 @@ class Head:
         if row + 1 >= len(self.grid):
             return Top(row)
         figures, clashes = self.tally.figures[row], self.tally.clashes[row]
-        if self._has_numeric_names(row) or (clashes > figures and self.regular[row]):
+        worded = clashes > figures and self.regular[row] and not self._has_usual_words(row)
+        if worded or self._has_numeric_names(row):
             fractions = bool((self.grid.values[:, row] % 1 > 0).any())
             return self._headed(row, unsure=fractions or not clashes)
         labels = self._counts_up(row) >= 3 and self.grid.values[0, row] != 1
-        return Top(row, unsure=bool(clashes) or labels)
+        units = self.grid.units[:, row].any() and not self.grid.units[:, row + 1 :].any()
+        return Top(row, unsure=bool(clashes or labels or units))
 
     def _counts_up(self, row: int) -> int:
         """How many numbers the row has, if they go up in equal whole steps, as labels do."""
@@ -281,10 +323,13 @@ class Head:
         if count >= 2 and (self.tally.clashes[row] or grid.kinds[0, row] == EMPTY):
             return True
         if labels[0] >= 1800:
-            other = (below < 500) | (below > 10_000) | (below % 1 > 0)
+            low, high = (1800, 2100) if count >= 3 else (500, 10_000)
+            other = (below < low) | (below > high) | (below % 1 > 0)
             return bool(other.sum() > 0.8 * (~np.isnan(below)).sum()) and (
                 count >= 2 or bool(self.tally.clashes[row]) or (below % 1 > 0).mean() > 0.5
             )
+        if labels[0] == 0 and count >= 4 and (np.diff(below[:, :1], axis=0) != 1).any():
+            return True
         fractions = (below % 1 > 0).sum(axis=1) > 0.7 * below.shape[1]
         named = grid.used[row] > count
         return bool(

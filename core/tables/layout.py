@@ -10,13 +10,15 @@ from . import spellings
 from .grid import Piece, split
 from .headers import Head, Top
 from .scanner import NO_SEPARATOR, SPACES, TEXT, WIDE_SPACES
+from .wrapping import find_wrap, unwrap
 
 HEAD_ROWS = 400
 MOST_HEAD_ROWS = 10_000
 # The usual separators; the first wins a tie.
 SEPARATORS = {"\t": 9, ";": 59, "|": 124, ",": 44, " ": SPACES, "  ": WIDE_SPACES, "": NO_SEPARATOR}
 # A cell that the wrong separator has left in one piece.
-_UNSPLIT = r"[;\t|]|^[-+.\d]+ +[-+.\d]+( |$)|^[-+.\d]+,\S|\S,[-+.\d]+$|^\S+,\S+,\S+$"
+_FIGURE = r"[-+.\d$€£¥%()']+"
+_UNSPLIT = rf"[;\t|]|,$|^{_FIGURE} +{_FIGURE}( |$)|^{_FIGURE},\S|\S,{_FIGURE}$|^\S+,\S+,\S+$"
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,6 @@ def find_layout(
 ) -> Layout | None:
     """How the file is laid out, judged by its first rows. None if there is nothing in it."""
     rows = min(HEAD_ROWS + (header or 0), MOST_HEAD_ROWS)
-    whole = sum(piece.rows for piece in pieces) <= rows
     if separator is None:
         beginning = b"".join(data[piece.start : piece.stop][:100_000] for piece in pieces[:2])
         choices = [mark for mark in SEPARATORS if mark.encode() in beginning]
@@ -54,36 +55,43 @@ def find_layout(
     layouts = []
     for choice in choices:
         code = SEPARATORS[choice] if choice in SEPARATORS else ord(choice)
-        head = _head(data, pieces, code, rows, whole, limits)
+        head = _head(data, pieces, code, rows, limits)
         if head is None:
             return None
         if head.fields > 1 or not choice or separator is not None:
             layouts.append(Layout(choice, head, head.top(None)))
     best = max(layouts, key=_score)
+    unsure = False
+    if separator is None and best.separator in (",", ""):
+        best, unsure = _judge_commas(best, layouts[-1])
     limits.check_shape(1, int(np.median(best.head.grid.used)))
     top = best.top if header is None else best.head.top(header)
-    return Layout(
-        best.separator, best.head, top, separator is None and _comma_unsure(best, layouts[-1])
-    )
+    return Layout(best.separator, best.head, top, unsure)
 
 
-def _comma_unsure(best: Layout, single: Layout) -> bool:
-    """Whether lines such as "1,5" have something for both readings: one number, and two."""
-    grid, top = single.head.grid, single.top
+def _judge_commas(best: Layout, single: Layout) -> tuple[Layout, bool]:
+    """Lines such as "1,5" are one number or two. The likelier, and whether the other is open."""
+    grid = single.head.grid
     rows = np.flatnonzero(single.head.tally.figures)
-    if best.separator not in (",", "") or len(rows) < 2:
-        return False
     lines = grid.texts(0, rows)
-    if not spellings.matches(lines, r"^-?\d+,\d+$").all() or grid.quoted(0, rows).any():
-        return False
+    pairs = spellings.matches(lines, r"^-?\d+,\d+$")
+    bare = spellings.matches(lines, r"^-?\d+$")
+    if pairs.sum() < 2 or not (pairs | bare).all() or grid.quoted(0, rows).any():
+        return best, False
     if best is single:  # what was taken for the column's name may be a title
-        return top.header is not None and " " in top.names[0]
-    like_decimals = spellings.matches(lines, r",0\d|^-?0,\d\d").any()
-    return best.top.header is None and bool(best.top.first or like_decimals)
+        return best, best.top.header is None or " " in best.top.names[0]
+    if best.top.header is not None:
+        return best, False
+    # No whole number is written 05, and no pair lacks its second half.
+    if spellings.matches(lines, r",0\d").any() or bare[1:].any():
+        return single, True
+    # Decimals are padded with zeros only to make them equally long.
+    lengths = {len(line.partition(",")[2]) for line in lines.filter(pairs).to_pylist()}
+    return best, len(lengths) == 1 or not spellings.matches(lines, r",\d*0$").any()
 
 
 def _head(
-    data: bytes, pieces: list[Piece], separator: int, rows: int, whole: bool, limits: UploadLimits
+    data: bytes, pieces: list[Piece], separator: int, rows: int, limits: UploadLimits
 ) -> Head | None:
     # One piece that spans the file, with room for only the first rows.
     start = [pieces[0]._replace(stop=pieces[:8][-1].stop, rows=rows)]
@@ -93,7 +101,12 @@ def _head(
             raise InputError("table.starts_empty")
         return None
     width = min(int(fields.max()), limits.columns + 1)
-    return Head(split(data, start, separator, width), whole)
+    grid = split(data, start, separator, width)
+    if wrap := find_wrap(grid) if separator == SPACES else ():
+        limits.check_shape(1, sum(wrap))
+        grid = unwrap(split(data, start, separator, max(width, sum(wrap))), wrap)
+    most = sum(piece.rows for piece in pieces)
+    return Head(grid, len(grid) if most <= rows else most, wrap)
 
 
 def _score(layout: Layout) -> float:
@@ -108,9 +121,11 @@ def _score(layout: Layout) -> float:
     unsplit = np.zeros(len(sample), bool)
     if len(places):
         cells = columns, sample[places]
-        bare = ~grid.quoted(*cells)
-        unsplit[places[bare & spellings.matches(grid.texts(*cells), _UNSPLIT)]] = True
-    score = (len(rows) + 0.1) * (1 - 0.6 * unsplit.sum() / max(len(sample), 1))
+        texts = grid.texts(*cells)
+        bare = ~grid.quoted(*cells) | spellings.matches(texts, '^".*",$')
+        unsplit[places[bare & spellings.matches(texts, _UNSPLIT)]] = True
+    lines = len(rows) * max(len(head.wrap), 1)
+    score = (lines + 0.1) * (1 - 0.6 * unsplit.sum() / max(len(sample), 1))
     if top.header is not None and head.tally.figures[top.header]:
         score += not head.spaced  # names such as years; between spaces, more likely a title
     elif top.header is not None and head.typed:

@@ -13,7 +13,7 @@ from ..compiled import Progress
 from ..errors import InputError
 from ..findings import Finding, Remedy
 from ..limits import MEGABYTE, UploadLimits, upload_limits
-from . import sources, workbooks
+from . import sources, tidying, workbooks
 from .columns import build_frame, name_columns
 from .decimals import settle_decimals
 from .grid import Grid, cut, split
@@ -21,10 +21,10 @@ from .layout import SEPARATORS, Layout, find_layout
 from .rows import Body
 from .scanner import NUMBER, WHOLE
 from .totals import leave_out_totals
+from .wrapping import unwrap
 
 LARGE = 8 * MEGABYTE
 _ONE_LARGE_FILE = threading.Lock()
-_SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +70,21 @@ def read_table(
     with _ONE_LARGE_FILE if len(data) * (100 if workbook else 1) > LARGE else nullcontext():
         if workbook:
             data, sheet_name, sheets = workbooks.read_sheet(data, name, sheet, limits)
-            separator, encoding = "\t", None
+            encoding = None
             if sheet is None and len(sheets) > 1:
                 findings.append(_other_sheets(sheet_name, sheets))
         else:
             data, encoding, findings = sources.as_utf8(data, name, encoding)
-            data, separator = _stated_separator(data, separator)
-        grid, layout = _cells(data, name, separator, header, limits, report)
-        if workbook:
+        unquoted = tidying.unquote_lines(data) if workbook or separator != "" else None
+        if workbook and unquoted is None:
+            grid, layout = _cells(data, name, "\t", header, limits, report)
             _trust_stored_numbers(grid)
+        else:
+            data = unquoted or data
+            if separator is None:
+                separator = tidying.stated_separator(data)
+            data = tidying.tidy(data, separator)
+            grid, layout = _cells(data, name, separator, header, limits, report)
 
         body = Body(grid, layout)
         body.mend_ragged_rows()
@@ -126,17 +132,6 @@ def _check_arguments(*arguments: Any) -> None:
             raise InputError(f"table.bad_{argument}", **{argument: repr(value)[:60]})
 
 
-def _stated_separator(data: bytes, separator: str | None) -> tuple[bytes, str | None]:
-    """Obey Excel's "sep=;" line, and take a Chinese keyboard's commas for commas."""
-    if stated := _SEPARATOR_LINE.match(data):
-        return data, stated[1].decode() if separator is None else separator
-    lines = data[:10_000].splitlines()
-    wide = sum("，".encode() in line and not re.search(rb'[;\t"]', line) for line in lines)
-    if separator in (None, ",") and wide > max(1, sum(b"," in line for line in lines)):
-        return data.replace("，".encode(), b","), separator
-    return data, separator
-
-
 def _cells(
     data: bytes,
     name: str,
@@ -153,7 +148,8 @@ def _cells(
     rows = sum(piece.rows for piece in pieces) - layout.top.first
     limits.check_shape(max(rows - 100, 1), min(layout.width, int(layout.head.grid.used.max())))
     width, code = layout.width, layout.head.grid.separator
-    return split(data, pieces, code, width, lambda share: report(0.9 * share)), layout
+    grid = split(data, pieces, code, width, lambda share: report(0.9 * share))
+    return unwrap(grid, layout.head.wrap) if layout.head.wrap else grid, layout
 
 
 def _trust_stored_numbers(grid: Grid) -> None:
@@ -179,6 +175,8 @@ def _doubts(grid: Grid, layout: Layout) -> list[Finding]:
         line = int(grid.lines[top.header])
         remedy = Remedy("table.no_header", {"header": 0})
         findings.append(Finding("table.maybe_data", {"line": line}, (remedy,)))
+    if top.header is not None and layout.head.has_odd_row_names(top.header):
+        findings.append(Finding("table.short_header", {"line": int(grid.lines[top.header])}))
     if layout.unsure and layout.separator:
         remedy = Remedy("table.one_column", {"separator": ""})
         findings.append(Finding("table.maybe_one_column", {}, (remedy,)))

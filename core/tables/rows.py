@@ -29,6 +29,7 @@ class Body:
     def __init__(self, grid: Grid, layout: Layout) -> None:
         self.grid, self.top, self.width = grid, layout.top, layout.width
         self.spaced, self.fields = layout.head.spaced, layout.head.fields
+        self.wrapped = bool(layout.head.wrap)
         self.types = np.full(self.width, TEXT, np.uint8)
         self.types[: len(layout.head.types)] = layout.head.types[: self.width]
         self.tally = profile.tally(grid, self.types)
@@ -159,7 +160,8 @@ class Body:
         self.report("short_rows", np.setdiff1d(short, lost))
         self.report("long_rows", long[remark])
         self.report("broken_rows", lost)
-        self.report("joined_lines", self.kept(grid.last_lines > grid.lines))
+        joined = "wrapped_rows" if self.wrapped else "joined_lines"
+        self.report(joined, self.kept(grid.last_lines > grid.lines))
 
     def _place_by_position(self, short: Rows) -> Rows:
         """Put cells under those that they are aligned with. Returns the rows where that fails."""
@@ -167,7 +169,7 @@ class Body:
         if not len(short):
             return short
         full = self.kept(grid.fields == width)[:1000]
-        offsets = grid.starts[:width, full] - grid.origins[full]
+        offsets = grid.offsets(full)[:width]
         lefts, rights = offsets.min(axis=1, initial=2**30), offsets.max(axis=1, initial=0)
         # In an aligned file, neighbours are two or more spaces apart somewhere.
         padded = (grid.text[grid.starts[1:width, full] - 2] == ord(" ")).any()
@@ -177,7 +179,7 @@ class Body:
             return short[~words_missing | (self.tally.clashes[short] > 0)]
 
         present = np.arange(width)[:, None] < grid.fields[short]
-        offsets = grid.starts[:width, short] - grid.origins[short]
+        offsets = grid.offsets(short)[:width]
         places = np.searchsorted((rights[:-1] + lefts[1:]) / 2, offsets)
         fits = ((np.diff(places, axis=0) > 0) | ~present[1:]).all(axis=0)
         columns, which = np.nonzero(present & fits)

@@ -177,9 +177,9 @@ def scan(
     """
     (i, until, line), (row, last_row) = span, slots
     values, kinds, starts = cells
-    lines, last_lines, origins, fields, used = rows
+    lines, last_lines, fields, used = rows
     while i < until and row < last_row:
-        lines[row], origins[row] = line, i
+        lines[row] = line
         column = filled = 0
         while True:
             start = _skip_padding(text, i, separator)

@@ -7,19 +7,10 @@ import chardet
 import pyarrow as pa
 
 from ..errors import InputError
-from ..findings import Finding
+from ..findings import Finding, Remedy
 
-ENCODINGS = (
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "gb18030",
-    "cp932",
-    "cp1251",
-    "cp1252",
-)
+_CODE_PAGES = ("gb18030", "cp932", "cp1251", "cp1252")
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", *_CODE_PAGES)
 _BLOCK = 2**16
 
 _NOT_TEXT = {
@@ -43,8 +34,14 @@ def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str, l
     """The text of a file, the encoding that it had, and whether any of it was unreadable."""
     _refuse(data, name, _NOT_TEXT, re.DOTALL)
     plain = data.isascii()  # most large files; one pass over them is then enough
-    encoding = encoding or _detect(data[:_BLOCK] if plain else data)
     findings = []
+    if not encoding:
+        sample = _telling_lines(data[:_BLOCK] if plain else data)
+        detected = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]
+        if detected is None:
+            raise InputError("table.binary", name=name)
+        encoding = codecs.lookup(detected).name
+        findings += _doubts(sample, encoding)
     if encoding != "utf-8" or not (plain or _is_utf8(data)):
         try:
             text = data.decode(encoding, errors="replace")
@@ -69,16 +66,30 @@ def _refuse(data: bytes, name: str, signatures: dict[str, bytes], flags: re.Rege
             raise InputError(f"table.{kind}", name=name)
 
 
-def _detect(data: bytes) -> str:
+def _telling_lines(data: bytes) -> bytes:
     """The detector reads only a little, and lines of ASCII mislead it: show it the others."""
-    sample = data[:_BLOCK]
-    if b"\0" not in sample:  # UTF-16 has no lines that can be told apart before decoding
-        blocks = range(0, len(data), _BLOCK)
-        start = next((at for at in blocks if not data[at : at + _BLOCK].isascii()), len(data))
-        lines = data[start : start + 2 * _BLOCK].splitlines(keepends=True)
-        sample = b"".join(line for line in lines if not line.isascii())
-    found = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]
-    return codecs.lookup(found or "utf-8").name
+    if b"\0" in data[:_BLOCK]:  # UTF-16 has no lines that can be told apart before decoding
+        return data[:_BLOCK]
+    blocks = range(0, len(data), _BLOCK)
+    start = next((at for at in blocks if not data[at : at + _BLOCK].isascii()), len(data))
+    lines = data[start : start + 2 * _BLOCK].splitlines(keepends=True)
+    return b"".join(line for line in lines if not line.isascii())
+
+
+def _doubts(sample: bytes, encoding: str) -> list[Finding]:
+    """One foreign character, with no word around it, is too little to tell a code page by."""
+    lone = re.fullmatch(rb"[\1-\x7f]*(?<![a-zA-Z])([\x80-\xff]{1,2})(?![a-zA-Z])[\1-\x7f]*", sample)
+    if not lone:
+        return []
+    if encoding == "utf-8" and re.match("[\xa0-\xffΑ-ω]", lone[1].decode(errors="replace")):
+        return []  # °, µ or θ
+    remedies = tuple(
+        Remedy("table.encoding", {"encoding": other})
+        for other in _CODE_PAGES
+        if other != encoding and "\ufffd" not in sample.decode(other, errors="replace")
+    )
+    figures = {"encoding": encoding, "example": sample.decode(encoding, "replace").strip()[:60]}
+    return [Finding("table.encoding_unsure", figures, remedies)] if remedies else []
 
 
 def _is_utf8(data: bytes) -> bool:

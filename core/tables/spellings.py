@@ -30,8 +30,8 @@ _MISSING = pa.array(ALWAYS_MISSING + MISSING_AMONG_NUMBERS, pa.large_string())
 _CURRENCY = r"[A-Z]{0,2}\$|[€£¥₩₹₽₺₪₫฿]|USD|EUR|GBP|CHF|CNY|RMB|JPY|Rs\.?"
 _UNIT_LETTERS = r"a-zA-Z°µμа-яА-Я\x{3040}-\x{9fff}"
 _DRESSED = (
-    rf"^'?(?P<open>\(?)(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? ?"
-    r"(?P<digits>[-+]?[.,]?\d(?:[\d.,' ]*\d)?(?:[eED][-+]?\d+)?)(?P<minus>-?) ?"
+    rf"^'?(?P<sign>[-+]?) ?(?P<outside>{_CURRENCY})? *(?P<open>\(?)(?P<before>{_CURRENCY})? *"
+    r"(?P<digits>[-+]?[.,]?\d(?:[\d.,' ]*\d)?(?:[eED][-+]?\d+)?|-)(?P<minus>-?) *"
     rf"(?P<after>[%‰]|{_CURRENCY}|[{_UNIT_LETTERS}][{_UNIT_LETTERS}/.]{{0,7}}[23]?)?(?P<close>\)?)$"
 )
 # The mark between thousands, then the decimal mark. Groups of two are Indian: 1,00,000.
@@ -41,6 +41,7 @@ _GROUPED = (
     (r"^[-+]?[1-9]\d{0,2},(\d{2},)+\d{3}$", ",", "."),
 )
 _SPACED = r"^[-+]?[1-9]\d{0,2}([ ']\d{3})+([.,]\d+)?$"
+_ACCOUNTING_ZERO = r"^[$€£¥] *-$|^- *€$"
 WORD_UNIT = 1  # the bit of a unit's code that tells "kg" from "$"
 
 
@@ -73,7 +74,8 @@ def interpret(texts: Texts) -> tuple[NDArray[np.uint8], NDArray[np.float64], NDA
     kinds[pc.binary_length(texts).to_numpy() == 0] = EMPTY
 
     # No date or number begins with a word and ends in a digit, as "user_123" does, bar "May 5".
-    rest = np.flatnonzero(matches(texts, r"^[^a-zA-Z]*[0-9０-９]|^[A-Z][a-zA-Z]{0,8}[-$., ]+\d"))
+    figure = r"^[^a-zA-Z]*[0-9０-９]|^[A-Z][a-zA-Z]{0,8}[-$.,( ]+\d"
+    rest = np.flatnonzero(matches(texts, f"{figure}|{_ACCOUNTING_ZERO}"))
     if len(rest):
         texts = _plain_forms(texts.take(rest))
         dates = matches(texts, DATE_PATTERN)
@@ -98,7 +100,8 @@ def _undress(parts: Any) -> tuple[NDArray[np.uint8], NDArray[np.float64], NDArra
         present: Mask = pc.binary_length(parts.field(part)).to_numpy() > 0
         return present
 
-    digits = _without_groups(pc.replace_substring(parts.field("digits"), "D", "e"))  # Fortran's
+    digits = pc.replace_substring(parts.field("digits"), "D", "e")  # Fortran's
+    digits = _without_groups(pc.if_else(pc.equal(digits, "-"), "0", digits))
     kinds, values = np.empty(len(parts), np.uint8), np.empty(len(parts))
     _, offsets, text = digits.buffers()
     scanner.read_numbers(
@@ -110,12 +113,13 @@ def _undress(parts: Any) -> tuple[NDArray[np.uint8], NDArray[np.float64], NDArra
     long = kinds > TEXT
     values[long] = long_numbers(digits.filter(long))
     # Accountants write a loss as (5) or 5-.
-    values[has("open") | has("minus") | matches(parts.field("sign"), "-")] *= -1
+    negative = has("open") | has("minus") | matches(parts.field("sign"), "-")
+    values[negative] = -np.abs(values[negative])
     values[has("open") != has("close")] = np.nan
     kinds = np.where(np.isnan(values), TEXT, kinds & NUMBER).astype(np.uint8)
 
     nothing = pa.scalar("", pa.large_string())
-    names = pc.binary_join_element_wise(parts.field("before"), parts.field("after"), nothing)
+    names = pc.binary_join_element_wise(*map(parts.field, ("outside", "before", "after")), nothing)
     names = names.dictionary_encode()
     words = ~matches(names.dictionary, rf"^([%‰]|{_CURRENCY})?$")
     codes = [zlib.crc32(name.lower().encode()) & 0xFFFE for name in names.dictionary.to_pylist()]

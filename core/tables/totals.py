@@ -18,14 +18,14 @@ _SUM = (
 _STATISTIC = (
     r"all|overall|mean|average|avg|median|min(imum)?|max(imum)?|std?\.? ?(dev)?|sd|variance"
     r"|standard deviation|count|rows|records|n|mittelwert|durchschnitt|moyenne|promedio|media"
-    r"|平均[值数値]?|均值|中位数|最[大小][值値]|标准差|среднее"
+    r"|平均[值数値]?|均值|中位数|最[大小][值値]|标准差|среднее|world|全[国省市]"
 )
 _TOTAL = rf"(?i)^({_SUM})( .*|[:：.(（].*)?$|[ -]totals?$"
 _SUMMARY = rf"{_TOTAL}|^({_STATISTIC})[:：.]?$"
 FOOT_ROWS = 12
 MOST_SUSPECTS = 1000
 
-Measure = Callable[[np.ndarray], Any]
+Measure = Callable[..., Any]
 
 
 def leave_out_totals(body: Body) -> None:
@@ -42,6 +42,8 @@ def leave_out_totals(body: Body) -> None:
 
 def _labelled_totals(body: Body) -> Rows:
     """Rows labelled as totals. Where the label may be a name, the figures must add up."""
+    if not any((kinds[body.keep] == TEXT).any() for kinds in body.grid.kinds[:3]):
+        return np.empty(0, np.intp)
     rows = np.flatnonzero(body.keep)
     total, suspect = _by_label(body, rows)
     places = np.flatnonzero(suspect)
@@ -116,10 +118,14 @@ def _agreement(body: Body, row: int, others: Rows | Mask, measure: Measure) -> t
         filled += 1
         if filled > 2 * agree + 3:  # an ordinary row is not worth a pass over the whole table
             break
-        terms = body.grid.values[column][others]
-        if (missing := np.isnan(terms)).any():
-            terms = terms[~missing]
-        if figure and np.count_nonzero(terms) >= 2:
+        terms = body.grid.values[column]
+        if others.dtype == bool:  # nearly the whole column, which is not worth a copy
+            present = others & ~np.isnan(terms)
+        else:
+            terms = terms[others]
+            present = ~np.isnan(terms)
+        if figure and np.count_nonzero(present & (terms != 0)) >= 2:
             rounded = figure % 1 or measure is np.mean
-            agree += bool(np.isclose(figure, measure(terms), 2e-3 if rounded else 1e-9, 0))
+            summary = measure(terms, where=present)
+            agree += bool(np.isclose(figure, summary, 2e-3 if rounded else 1e-9, 0))
     return agree, filled

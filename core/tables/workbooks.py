@@ -45,13 +45,30 @@ def read_sheet(
             sheet = sheets[sheet]
         if not isinstance(sheet, str) or sheet not in sheets:
             raise InputError("table.no_such_sheet", sheet=sheet, sheets=", ".join(sheets))
-        cells = book.get_sheet_by_name(sheet, load_merged_cells=False)
+        cells = book.get_sheet_by_name(sheet, load_merged_cells=True)
         text = io.BytesIO()
         if cells.start is not None:
-            for row in cells.iter_rows(preserve_errors=True):
-                text.write("\t".join(map(_written, row[-cells.width :])).encode() + b"\n")
+            for row in _rows(cells):
+                text.write("\t".join(map(_written, row)).encode() + b"\n")
                 limits.check_size(text.tell(), "table.too_large_unpacked")
         return text.getvalue(), sheet, sheets
+
+
+def _rows(cells: Any) -> Iterator[list[Any]]:
+    """A cell that is merged over several rows gives its value to each of them."""
+    tall: dict[int, dict[int, int]] = {}
+    for (top, left), (bottom, _) in cells.merged_cell_ranges or ():
+        if 0 <= left - cells.start[1] < cells.width:
+            tall.setdefault(top, {})[left - cells.start[1]] = bottom
+    running: dict[int, int] = {}
+    above: list[Any] = []
+    for number, row in enumerate(cells.iter_rows(preserve_errors=True)):
+        row = row[-cells.width :]
+        for column, bottom in running.items():
+            if number <= bottom and row[column] == "":
+                row[column] = above[column]
+        running |= tall.get(number, {})
+        yield (above := row)
 
 
 @contextmanager

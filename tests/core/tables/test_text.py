@@ -78,7 +78,7 @@ CASES = {
     "units": (f"x,y\n(m),(kg)\n{ROWS}", XY),
     "groups": (f"Input,\nx,y\n{ROWS}", XY),
     "NIST": (NIST, XY),
-    "ARFF": (f"@relation r\n@attribute x real\n@attribute y real\n@data\n{ROWS}", BARE),
+    "ARFF": (f"@relation r\n@attribute x real\n@attribute y real\n@data\n{ROWS}", XY),
     "R": ('"x" "y"\n"a" 1 2.5\n"b" 2 3.5\n"c" 4 9\n', {"x1": ["a", "b", "c"], **XY}),
     "R unquoted": ("x y\n1 1 2.5\n2 2 3.5\n3 4 9\n", {"x1": [1, 2, 3], **XY}),
     "R, one name": ('"y"\n"1" 2.5\n"2" 3.5\n"3" 9\n', {"x1": [1, 2, 3], "y": XY["y"]}),
@@ -232,7 +232,8 @@ def test_an_ambiguous_mark_is_said_and_can_be_switched(text, first, second):
 @pytest.mark.parametrize(
     ("text", "doubt", "other"),
     [
-        ("0,36\n1,05\n", "maybe_one_column", {"x1": [0.36, 1.05]}),
+        ("1,5\n2,25\n", "maybe_one_column", {"x1": [1.5, 2.25]}),
+        ("0,36\n1,05\n", "maybe_two_columns", {"x1": [0, 1], "x2": [36, 5]}),
         ("My results\n1,5\n2,7\n", "maybe_two_columns", {"x1": [1, 2], "x2": [5, 7]}),
     ],
 )
