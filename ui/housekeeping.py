@@ -13,6 +13,7 @@ from types import ModuleType
 import streamlit as st
 from streamlit.runtime import Runtime
 from streamlit.runtime.app_session import AppSession
+from streamlit.runtime.state import SessionState
 
 
 @cache
@@ -36,6 +37,7 @@ def _tidy(known: set[AppSession]) -> None:
 
 def _empty(session: AppSession) -> None:
     session.shutdown()  # drops its uploads and downloads
-    session.session_state.clear()
+    session._session_state = SessionState()  # its own `clear` keeps the widgets' callbacks
+    session._client_state.Clear()  # holds what was pasted
     session._fragment_storage.clear()
     sys.modules["__main__"] = ModuleType("__main__")  # the variables of the page that ran last

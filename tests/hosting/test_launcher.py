@@ -9,8 +9,6 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.browser.harness import ROOT, serve
-
 from .servers import LAUNCHER, launch
 from .visitor import Visitor, finish
 
@@ -27,31 +25,25 @@ sys.addaudithook(fence)
 launcher.main()
 """
 
-# Keeps an upload as a page does, and says when its own copy and the server's are freed.
-KEEPER = """
-import functools, weakref
-import streamlit as st
-from streamlit.runtime import Runtime
-from ui import waiting
+# The launcher, saying when an upload's file and its table are freed.
+WATCHED = """
+import weakref, core, launcher
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager as Store
 
-class Kept:
-    data = b""
+class Bytes(bytes):
+    def __del__(self):
+        print("freed file")
 
-freed = functools.partial(print, "freed")
+def add_file(store, session_id, file, add=Store.add_file):
+    add(store, session_id, file._replace(data=Bytes(file.data)))
 
-kept = st.session_state.setdefault("kept", Kept())
+def read_table(*arguments, read=core.read_table, **options):
+    table = read(*arguments, **options)
+    weakref.finalize(table.frame, print, "freed table")
+    return table
 
-@st.fragment
-def part():
-    with waiting.first_run("keeper"):
-        if file := st.file_uploader("File"):
-            kept.itself, kept.file = kept, file
-            weakref.finalize(file, freed, "table")
-            [files] = Runtime.instance().uploaded_file_mgr.file_storage.values()
-            files["witness"] = Kept()
-            weakref.finalize(files["witness"], freed, "file")
-
-part()
+Store.add_file, core.read_table = add_file, read_table
+launcher.main()
 """
 
 
@@ -86,21 +78,20 @@ def test_a_bad_limit_is_named_at_once():
     assert "Traceback" not in ended.stderr
 
 
-def test_the_last_visitors_upload_is_freed_on_an_idle_server(tmp_path):
-    (tmp_path / "keeper.py").write_text(KEEPER)
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "1"}
-
+def test_the_last_visitors_uploads_are_freed_on_an_idle_server():
     async def come_and_go(server):
         async with Visitor.connected(server.url) as visitor:
-            await visitor.open()
-            await visitor.upload("mine.csv", b"a,b\n1,2\n")
-            assert "freed" not in server.log.read_text()
+            await visitor.open("/your_data")
+            await visitor.upload("mine.csv", b"dose,gain\n1.5,2\n2.1,5\n4.3,8\n3.2,7\n")
+            assert "dose" in str(visitor.scenes())
+            await visitor.send_file("never read.csv", b"a,b\n")
+            assert "freed table" not in server.log.read_text()
 
-    brief = "--server.disconnectedSessionTTL=4"
-    with serve(tmp_path / "keeper.py", brief, env=environment) as server:
+    watched = [sys.executable, "-u", "-c", WATCHED]
+    with launch("--server.disconnectedSessionTTL=4", program=watched) as server:
         finish(come_and_go(server))
         deadline = time.monotonic() + 60
-        while server.log.read_text().count("freed") < 2 and time.monotonic() < deadline:
+        while server.log.read_text().count("freed") < 3 and time.monotonic() < deadline:
             time.sleep(0.1)
-        assert "freed table" in server.log.read_text()
-        assert "freed file" in server.log.read_text()
+        assert server.log.read_text().count("freed table") == 1
+        assert server.log.read_text().count("freed file") == 2
