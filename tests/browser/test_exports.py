@@ -76,7 +76,7 @@ def played_offline(browser, folder, content):
         player = drawn(page)
         expect(player).not_to_have_attribute("data-step", "0")
         to_end(player)
-        working = ".dl-transport *, .dl-term"
+        working = ".dl-transport *, .dl-term, .modebar-btn"  # the last are Plotly's own
         dead = player.locator(f":is(button, input, select, summary, .dl-pickable):not({working})")
         assert dead.locator("visible=true").count() == 0
         assert page.locator("img[src=x]").count() == 0
