@@ -119,7 +119,7 @@ class Head:
         first = solid
         while first and self._may_be_data(first - 1):
             first -= 1
-        if self._is_count_line(first):
+        if first + 1 < len(self.grid) and self._is_count_line(first):
             first += 1
         return self._names_or_data(first)
 
@@ -167,12 +167,14 @@ class Head:
         return bool(2 * filled > columns or unnamed_index or self._is_lone_name(row))
 
     def _has_usual_words(self, row: int) -> bool:
-        """Whether all that the row has in the columns of words is found in data rows too."""
-        grid, data = self.grid, np.flatnonzero(self.tally.figures)
-        columns = np.flatnonzero((self.types == TEXT) & (grid.kinds[:, row] == TEXT)).tolist()
-        data = data[data > row]
-        return len(columns) > 0 and all(
-            grid.texts(column, np.array([row]))[0] in grid.texts(column, data) for column in columns
+        """Whether the row's words come again below it, as categories do and names do not."""
+        grid, below = self.grid, np.arange(row + 1, len(self.grid))
+        data = below[self.tally.figures[below] > 0]  # a repeated header proves nothing
+        columns = np.flatnonzero(grid.kinds[:, row] == TEXT)
+        return TEXT in self.types[columns] and all(
+            grid.texts(column, np.array([row]))[0]
+            in grid.texts(column, data if self.types[column] == TEXT else below)
+            for column in columns.tolist()
         )
 
     def _is_title(self, row: int) -> bool:

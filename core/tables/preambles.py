@@ -13,6 +13,8 @@ def listed_names(grid: Grid, first: int, columns: int) -> tuple[str, ...]:
         return ()
     lines = [" ".join(grid.row(row)) for row in range(max(first - columns - 2, 0), first)]
     above, listed = lines[:-columns], lines[-columns:]
+    if grid.used[first - 1] == columns and f"{columns} columns" not in above:
+        return ()  # an ordinary header
     if listed[-1].lower() == "@data":  # Weka's ARFF
         found = filter(None, map(_ATTRIBUTE.match, lines))
         names = [attribute[1].strip("'\"") for attribute in found]

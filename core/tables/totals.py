@@ -18,7 +18,7 @@ _SUM = (
 _STATISTIC = (
     r"all|overall|mean|average|avg|median|min(imum)?|max(imum)?|std?\.? ?(dev)?|sd|variance"
     r"|standard deviation|count|rows|records|n|mittelwert|durchschnitt|moyenne|promedio|media"
-    r"|平均[值数値]?|均值|中位数|最[大小][值値]|标准差|среднее|world|全[国省市]"
+    r"|平均[值数値]?|均值|中位数|最[大小][值値]|标准差|среднее|全[国省市]"
 )
 _TOTAL = rf"(?i)^({_SUM})( .*|[:：.(（].*)?$|[ -]totals?$"
 _SUMMARY = rf"{_TOTAL}|^({_STATISTIC})[:：.]?$"

@@ -8,11 +8,14 @@ from .scanner import TEXT
 
 def find_wrap(grid: Grid) -> tuple[int, ...]:
     """The cells on each line of a row, such as (11, 3). Empty if rows are not wrapped."""
-    fields = grid.fields[(grid.kinds != TEXT).all(axis=0)][-100:]
+    numeric = np.flatnonzero((grid.kinds != TEXT).all(axis=0))
+    fields = grid.fields[numeric[-100:]]
     shorter = np.flatnonzero(fields < fields.max(initial=0))
     if len(shorter) < 5:
         return ()
     wrap = tuple(fields[shorter[1] + 1 : shorter[2] + 1].tolist())
+    if numeric[0] and not grid.after_gap()[numeric[0]] and grid.fields[numeric[0] - 1] == wrap[0]:
+        return ()  # a header says that the longer lines are whole rows
     steady = fields[shorter[1] + 1 : shorter[-2] + 1]
     repeats = np.array_equal(steady, np.resize(wrap, len(steady)))
     throughout = len(steady) + 3 * len(wrap) >= len(fields)

@@ -86,6 +86,8 @@ CASES = {
             "x3": ["no", "no", "yes", "no", "no"],
         },
     ),
+    "a name that is a category too": ("A,y\nA,1\nB,2\nA,4\n", {"A": list("ABA"), "y": XY["x"]}),
+    "a count and a title are no list": (f"2\nMy results\nx y\n{ROWS}", XY),
     "decimals with a zero": ("0,36\n1,05\n", {"x1": [0.36, 1.05]}),
     "decimals and whole numbers": ("1,5\n2\n3,25\n", {"x1": [1.5, 2, 3.25]}),
     "counts like a row": ("3 2\n1.5 2\n2.5 3\n4.5 9\n", {"x1": [1.5, 2.5, 4.5], "x2": [2, 3, 9]}),
@@ -122,6 +124,15 @@ def test_wrapped_rows_keep_their_lines():
     table = read(WRAPPED)
     assert table.frame.index.tolist() == [1, 3, 5, 7, 9, 11]
     assert list(said(table)) == ["wrapped_rows"]
+
+
+def test_a_header_shows_that_short_rows_are_not_wrapped():
+    assert read("a b c\n" + "1 2 3\n4 5\n" * 8).frame.shape == (16, 3)
+
+
+def test_a_lone_zero_counts_no_rows():
+    with pytest.raises(core.InputError, match="no rows"):
+        read("0;\n", header=True)
 
 
 def test_a_count_line_is_found_in_a_long_file():
