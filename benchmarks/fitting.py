@@ -38,19 +38,29 @@ def table(rows, columns):
 
 
 def per_row(rows, columns, epochs, repeats):
-    """Both get standardised rows, shuffle every epoch and take the same steps on ½(ŷ − y)²."""
+    """Both shuffle every epoch and take the same steps on ½(ŷ − y)²: from standardised rows, and
+    from the raw frame. A verdict and the loss at each step are extra work that the peer never does.
+    """
     frame, features = table(rows, columns)
     problem = prepare(frame, "y", features, loss="half_mse")
     x, y = np.ascontiguousarray(problem.rows[:, 1:-1]), problem.rows[:, -1].copy()
-    run = partial(train, problem, lr=LR, batch_size=1, epochs=epochs, stop=core.Stop())
+    settings = {"lr": LR, "batch_size": 1, "epochs": epochs, "stop": core.Stop()}
+    run = partial(train, problem, **settings)
     peer = SGDRegressor(penalty=None, learning_rate="constant", eta0=LR, max_iter=epochs, tol=None)
-    run()
-    ours, fit = best_of(repeats, run)
+    fit = run()
     theirs, _ = best_of(repeats, lambda: peer.fit(x, y))
     assert fit.run.steps == rows * epochs
-    np.testing.assert_allclose(fit.run.path[-1, 1:], peer.coef_, atol=0.5)
-    what = f"SGD epoch, {rows:,} × {columns} (mean of {epochs:,})"
-    report(what, ours / epochs, theirs / epochs, "SGDRegressor")
+    assert np.linalg.norm(fit.run.path[-1, 1:] - peer.coef_) < 0.1 * np.linalg.norm(peer.coef_)
+    ours, _ = best_of(repeats, lambda: run().coefficients)
+    report(f"SGD, {rows:,} × {columns}, epochs: {epochs:,}", ours, theirs, "SGDRegressor")
+    ours, _ = best_of(repeats, lambda: run().run.verdict)
+    report("  with its losses and verdict", ours, theirs, "SGDRegressor")
+
+    whole = partial(core.fit, frame, "y", features, loss="half_mse", **settings)
+    cells = frame[features]
+    ours, _ = best_of(repeats, lambda: whole().coefficients)
+    theirs, _ = best_of(repeats, lambda: peer.fit(StandardScaler().fit_transform(cells), y))
+    report("  from the frame, by core.fit", ours, theirs, "StandardScaler, SGDRegressor")
 
 
 def numpy_loop(frame, features, steps, lr):
@@ -91,9 +101,8 @@ def small_table():
 
 if __name__ == "__main__":
     print(f"{'':<52}{'ours, ms':>11}{'peer, ms':>12}{'ratio':>9}")
-    per_row(379, 13, epochs=10, repeats=15)  # so short a run measures the loss after every row
-    per_row(379, 13, epochs=100, repeats=15)
-    per_row(379, 13, epochs=1000, repeats=15)
+    for epochs in (1, 5, 10, 20, 50, 1000):
+        per_row(379, 13, epochs, repeats=30)
     per_row(100_000, 20, epochs=5, repeats=5)
     per_row(1_000_000, 20, epochs=3, repeats=2)
     small_table()

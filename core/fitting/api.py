@@ -86,7 +86,8 @@ def fit(
     test_share, seed: the rows held out, and the shuffle of the batches.
     skip_rows: positions of rows to leave out.
     lr: None picks a rate for the data, optimizer and batch size. Where a constant rate would never
-        come to rest and no schedule is given, it also lowers the rate along a cosine.
+        come to rest and no schedule is given, it also lowers the rate along a cosine. On batches,
+        rules with a short memory get a longer one, unless `knobs` are given.
     epochs, stop: left out, the run goes on until the coefficients have settled. Stop rules and
         schedules look once an epoch.
     start: the intercept, then a weight for each term, in original units.

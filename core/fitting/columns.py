@@ -59,18 +59,19 @@ def locate(frame: pd.DataFrame, label: Any) -> int:
 
 
 def read_column(frame: pd.DataFrame, label: Hashable) -> Column:
-    cells = frame.iloc[:, locate(frame, label)]
-    if cells.dtype.kind in "Mm" or isinstance(cells.dtype, pd.PeriodDtype):
+    cells = _cells(frame, label)
+    dtype = cells.dtype
+    if dtype.kind in "Mm" or isinstance(dtype, pd.PeriodDtype):
         return Column(label, "date", np.empty(0))
-    if cells.dtype.kind in "biuf":
+    if dtype.kind in "biuf":
         # Plain NumPy columns are used where they lie: a large table is not copied.
-        plain = isinstance(cells.dtype, np.dtype)
+        plain = isinstance(dtype, np.dtype)
         values = cells.to_numpy() if plain else cells.to_numpy(np.float64, na_value=np.nan)
         return Column(label, "numbers", values)
     codes, distinct = _factorize(cells)
     if pd.api.types.infer_dtype(distinct) in ("date", "datetime"):
         return Column(label, "date", np.empty(0))
-    if not isinstance(cells.dtype, pd.CategoricalDtype) and _begins_with_numbers(distinct):
+    if not isinstance(dtype, pd.CategoricalDtype) and _begins_with_numbers(distinct):
         numbers = as_numbers(distinct)[codes]
         if np.isfinite(numbers).sum() >= MOSTLY * (codes >= 0).sum() > 0:
             return Column(label, "numbers", numbers)
@@ -101,7 +102,7 @@ def as_classes(column: Column) -> Column:
 
 def read_like(frame: pd.DataFrame, model: Column) -> Column:
     """The same column of another frame, read in the same way. An unknown class is refused."""
-    cells = frame.iloc[:, locate(frame, model.label)]
+    cells = _cells(frame, model.label)
     if model.kind == "numbers" and cells.dtype.kind in "biuf":
         return read_column(frame, model.label)
     codes, distinct = _factorize(cells)
@@ -130,6 +131,11 @@ def likely_positive(classes: Sequence[str]) -> str:
         if key in YES or negated:
             return name
     return classes[-1]
+
+
+def _cells(frame: pd.DataFrame, label: Hashable) -> pd.Series:
+    locate(frame, label)
+    return frame[label]
 
 
 def _factorize(cells: pd.Series) -> tuple[Indices, pd.Index]:

@@ -15,7 +15,7 @@ from ..rules import gd
 from ..runs import next_kept
 from ..schedules import rate_share
 from ..stepping import NEWTON, apply_rule, guided_step
-from .vectors import add_row, dot, prefetch, score_of
+from .vectors import add_row, dot, prefetch, score_of, set_row
 
 RUNNING, OUT_OF_STEPS, STOPPED, RAN_AWAY = range(4)
 GD = OPTIMIZERS["gd"].code
@@ -61,8 +61,10 @@ class Record(NamedTuple):
     gradients: np.ndarray
     rates: np.ndarray
     steps: np.ndarray
+    last: int  # the last step that it has room for
     gap: int  # the fewest steps from one record to the next
     fade: float  # and this share of the steps so far besides
+    dense: bool  # the path and the rates keep every step too, unmeasured, in the row of its number
     counts: np.ndarray  # steps made, records made, the next step due, extra evaluations
     carried: np.ndarray  # this epoch's rate, and the loss at its start
 
@@ -115,6 +117,20 @@ def measure(objective: Objective, theta: np.ndarray, gradient: np.ndarray) -> fl
     return weight * total + _add_penalty(theta, l2, gradient)
 
 
+@kernel(_nrt=False)
+def measure_along(objective: Objective, path: np.ndarray, gradients: np.ndarray) -> None:
+    for i in range(len(path)):
+        measure(objective, path[i], gradients[i])
+
+
+@kernel(forceinline=True, _nrt=False)
+def _keep_step(record: Record, step: int, rate: float, theta: np.ndarray) -> None:
+    """Note the rate of the step that left from `step`, and where it led."""
+    if record.dense:
+        record.rates[step] = rate
+        set_row(record.path, step + 1, theta, len(theta))
+
+
 @kernel(fastmath=FUSED, forceinline=True, _nrt=False)
 def _batch_gradient(
     objective: Objective, batches: Batches, batch: int, theta: np.ndarray, gradient: np.ndarray
@@ -136,7 +152,13 @@ def _batch_gradient(
 
 @kernel(fastmath=FUSED, _nrt=False)
 def _plain_row_steps(
-    objective: Objective, batches: Batches, theta: np.ndarray, rate: float, first: int, last: int
+    objective: Objective,
+    batches: Batches,
+    record: Record,
+    theta: np.ndarray,
+    rate: float,
+    step: int,
+    until: int,
 ) -> None:
     """gd, one row a step, with no penalty. The gradient is a multiple of the row, so the move is.
 
@@ -144,14 +166,16 @@ def _plain_row_steps(
     """
     rows, order, size = batches.rows, batches.order, len(theta)
     weight, end = objective.weight * len(order), len(order) - 1
+    first = step % len(order)
     score = score_of(rows, order[first], theta)
-    for k in range(first, last):
+    for k in range(first, first + until - step):
         prefetch(rows, order[min(k + AHEAD, end)])
         i, following = order[k], order[min(k + 1, end)]
         slope = weight * _row_slope(score, rows[i, size], objective.logistic)
         (move,) = gd(0.0, slope, rate, 1.0)
         score = score_of(rows, following, theta) + move * dot(rows, following, rows, i, size)
         add_row(theta, move, rows, i, size)
+        _keep_step(record, step + k - first, rate, theta)
 
 
 @kernel(_nrt=False)
@@ -159,6 +183,7 @@ def _rule_steps(
     objective: Objective,
     batches: Batches,
     method: Method,
+    record: Record,
     theta: np.ndarray,
     gradient: np.ndarray,
     rate: float,
@@ -172,6 +197,7 @@ def _rule_steps(
             _batch_gradient(objective, batches, batch, theta, gradient)
             batch += 1
         apply_rule(method.code, len(theta), theta, gradient, rate, t, method.state, method.knobs)
+        _keep_step(record, t - 1, rate, theta)
 
 
 @kernel(fastmath=FUSED, _nrt=False)
@@ -249,6 +275,7 @@ def advance(
             if per_epoch > 1:
                 shuffle(batches.order, batches.dice)
         if step == due or status != RUNNING:
+            kept = step if record.dense else kept
             for j in range(len(theta)):
                 record.path[kept, j], record.gradients[kept, j] = theta[j], gradient[j]
             record.loss[kept], record.rates[kept], record.steps[kept] = loss, rate, step
@@ -259,9 +286,9 @@ def advance(
         if hessian is not None:
             counts[3] += _search_step(objective, method, theta, loss, gradient, hessian, rate)
         elif method.code == GD and batches.size == 1 and objective.l2 == 0:
-            _plain_row_steps(objective, batches, theta, rate, batch, batch + pause - step)
+            _plain_row_steps(objective, batches, record, theta, rate, step, pause)
         else:
-            _rule_steps(objective, batches, method, theta, gradient, rate, step, pause)
+            _rule_steps(objective, batches, method, record, theta, gradient, rate, step, pause)
         step = pause
     counts[0], counts[1], counts[2], carried[0] = step, kept, due, rate
     return status

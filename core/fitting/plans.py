@@ -10,7 +10,7 @@ import numpy as np
 from ..compiled import BUDGET_SECONDS
 from ..errors import InputError
 from ..knobs import Knob
-from ..optimizers import LR, Optimizer, find_optimizer
+from ..optimizers import LR, OPTIMIZERS, Optimizer, find_optimizer
 from ..schedules import Schedule, find_schedule
 from .columns import Array
 from .problem import Problem
@@ -28,6 +28,12 @@ GLIMPSE = 20_000  # steps enough to show what a run does, when no budget would s
 STRIDES = {"adagrad": 1.0, "rmsprop": 0.02, "lion": 0.01, "radam": 0.5}
 USUAL_STRIDE = 0.1
 RESTFUL = ("adagrad", "adadelta", "amsgrad")
+# The knobs of the rules with a short memory, and how often in a run it should be renewed.
+FORGETFUL = {
+    "rmsprop": (["alpha"], 100),
+    "adadelta": (["rho"], 100),
+    "lion": (["beta1", "beta2"], 500),
+}
 
 
 @dataclass(frozen=True)
@@ -54,16 +60,12 @@ class Habits:
 
 
 def habits(name: str, knobs: Mapping[str, float]) -> Habits | None:
-    if name == "gd":
-        return Habits(2.0, 1.0, 0.0)
-    if name in ("momentum", "nesterov"):
-        gamma = knobs["gamma"]
-        limit = 2 * (1 + gamma) / (1 + 2 * gamma if name == "nesterov" else 1)
-        return Habits(limit, 1 / (1 - gamma), 2 / (1 - gamma))
-    if name == "qhm":
-        beta, nu = knobs["beta"], knobs["nu"]
-        return Habits(2 * (1 + beta) / (1 + beta * (1 - 2 * nu)), 1.0, 1 / (1 - beta))
-    return None
+    if (stability := OPTIMIZERS[name].stability) is None:
+        return None
+    limit = stability(**knobs)
+    if "gamma" in knobs:  # a sum of past gradients, where beta makes an average of them
+        return Habits(limit, 1 / (1 - knobs["gamma"]), 2 / (1 - knobs["gamma"]))
+    return Habits(limit, 1.0, 1 / (1 - knobs["beta"]) if "beta" in knobs else 0.0)
 
 
 def stable_lr(problem: Problem, optimizer: str = "gd", knobs: Any = None) -> float | None:
@@ -89,7 +91,7 @@ def good_lr(
     if entry.name == "adadelta":  # its first steps are about η√ε long, whatever the slope
         return max(lr, 0.002 * reach / math.sqrt(knobs["eps"]))
     if entry.name == "radam":  # its first steps are plain ones, and no warm-up shields them here
-        return min(lr, 4 / _batch_curvature(problem, size))
+        return min(lr, 4 / batch_curvature(problem, size))
     return lr
 
 
@@ -98,7 +100,8 @@ def make_plan(problem: Problem, theta: Array, given: Mapping[str, Any]) -> Plan:
     knobs, schedule = entry.settle(given["knobs"]), find_schedule(given["schedule"])
     size = _check_batch(problem, entry, given["batch_size"])
     per_epoch = -(-problem.count // size)
-    reach, automatic = _reach(problem, theta), given["lr"] is None
+    automatic = given["lr"] is None
+    reach = _reach(problem, theta) if automatic or given["epochs"] is None else math.nan
     if automatic:
         lr = _brisk_rate(problem, entry, knobs, size, reach)
         knobs |= _in_own_units(problem, entry, reach) | dict(given["knobs"] or {})
@@ -117,8 +120,10 @@ def make_plan(problem: Problem, theta: Array, given: Mapping[str, Any]) -> Plan:
         warmup = epochs // 4 if entry.name == "radam" else 0
         schedule = Schedule("cosine", {"warmup": warmup})
         lr = min(lr, _no_faster_than_needed(problem, entry, knobs, epochs * per_epoch, reach))
+        if per_epoch > 1 and entry.name in FORGETFUL and not given["knobs"]:
+            knobs |= _long_memory(entry, knobs, epochs * per_epoch)
     if automatic and entry.name == "radam":
-        lr = min(lr, max(4, schedule.knobs.get("warmup", 0) / 2) / _batch_curvature(problem, size))
+        lr = min(lr, max(4, schedule.knobs.get("warmup", 0) / 2) / batch_curvature(problem, size))
     return Plan(entry, lr, knobs, schedule, size, per_epoch, epochs, out_of_reach)
 
 
@@ -158,7 +163,7 @@ def _reach(problem: Problem, theta: Array) -> float:
     return max(math.sqrt(2 * min(max(fall, 0.0), 1e300) / problem.steepest), least)
 
 
-def _batch_curvature(problem: Problem, size: int) -> float:
+def batch_curvature(problem: Problem, size: int) -> float:
     """What a random batch can be expected to feel: between the steepest row and the whole."""
     count = problem.count
     if size == count:
@@ -173,12 +178,12 @@ def _brisk_rate(
     if entry.name == "newton":
         return 1.0
     if entry.adaptive and entry.name != "adadelta":
-        calm = (problem.steepest / _batch_curvature(problem, size)) ** 0.5
+        calm = (problem.steepest / batch_curvature(problem, size)) ** 0.5
         return STRIDES.get(entry.name, USUAL_STRIDE) * reach * calm
     known = habits(entry.name, knobs) or Habits(2.0, 1.0, 0.0)
     if size < problem.count:
-        short = _batch_curvature(problem, problem.count % size or size)
-        return min(0.5 / _batch_curvature(problem, size), 1 / short) / known.gain
+        short = batch_curvature(problem, problem.count % size or size)
+        return min(0.5 / batch_curvature(problem, size), 1 / short) / known.gain
     # Half the limit never zigzags. On a round bowl it would land at once, with nothing to watch.
     safe = (0.9 if problem.logistic else 0.5) * min(known.limit, 2.0) / problem.steepest
     return min(safe, 0.3 / known.gain / problem.flattest_at_minimum)
@@ -197,6 +202,18 @@ def _in_own_units(problem: Problem, entry: Optimizer, reach: float) -> dict[str,
     return knobs
 
 
+def _long_memory(entry: Optimizer, knobs: Mapping[str, float], steps: int) -> dict[str, float]:
+    """A rule that divides by the size of its last few gradients gives a large one less than its
+    due, and on batches comes to rest off the minimum. Remembering many more removes that bias.
+    """
+    names, renewals = FORGETFUL[entry.name]
+    keep = min(1 - renewals / max(steps, 1), 0.999999)
+    longer = {name: max(keep, knobs[name]) for name in names}
+    if entry.name == "adadelta":  # its steps grow by ε times what it forgets: keep that pace
+        longer["eps"] = knobs["eps"] * (1 - knobs["rho"]) / (1 - longer["rho"])
+    return longer
+
+
 def _patience(
     problem: Problem,
     entry: Optimizer,
@@ -212,15 +229,17 @@ def _patience(
         return min(FULLY / min(lr, 1.0), GLIMPSE), False
     if problem.exact is None:
         return max(per_epoch, min(1000 * per_epoch, GLIMPSE, affordable / 10)), False
-    condition = _batch_curvature(problem, size) / problem.flattest_at_minimum
+    condition = batch_curvature(problem, size) / problem.flattest_at_minimum
     if known := habits(entry.name, knobs):
         time = settling_time(problem, known, lr, full_batch)
     elif entry.name == "conjugate_gradient":
         time = min(problem.size + math.sqrt(condition), GLIMPSE / FULLY)
     else:
         time = 100 + condition
-    if entry.name == "radam":
-        time = max(time, math.sqrt(reach * problem.steepest))
+    if problem.logistic:  # far out, its slope is no steeper than close by
+        time *= max(1.0, reach**2 * problem.steepest / 20)
+    if entry.name == "radam":  # its rate, and so its stride, can grow only with the warm-up
+        time = max(time, math.sqrt(reach * batch_curvature(problem, size) * max(1, per_epoch / 16)))
     if ROUGHLY * time > affordable / 2:
         return max(per_epoch, min(GLIMPSE, affordable / 10)), True
     if full_batch and (not entry.adaptive or entry.name in RESTFUL):

@@ -19,6 +19,8 @@ from .triangle import in_blocks
 MODELS = ("linear", "logistic")
 LOSSES = ("mse", "half_mse", "sse")
 L2 = Knob(0.0, 0.0, 1e12)
+DOUBT = 4.0  # standard errors
+ROUNDING = 1e-12
 
 
 def choose(name: str, value: Any, known: tuple[str, ...]) -> str:
@@ -50,18 +52,20 @@ class Problem:
 
         # The Hessian is AᵀA; for a logistic model that is its steepest, which it has at θ = 0.
         # It is taken apart in standard units, where rounding does least harm.
-        standard = design.scaler("standard")
+        standard = self.scaler if self.scaling == "standard" else design.scaler("standard")
         self.from_standard = self.scaler.to(standard)[:-1, :-1]
         in_standard = design.triangle @ design.centred.to(standard)
         root = self._root(in_standard, self.from_standard)
         self._split = directions(root, tolerance=max(1e-10, 100 * EPSILON * self._offset()))
         self.redundant = self._split.null  # in standard units
-        self.null = np.linalg.qr(self.from_standard @ self.redundant)[0]
+        self.null = self.redundant
+        if self.redundant.size:
+            self.null = np.linalg.qr(self.from_standard @ self.redundant)[0]
         self._whitening = self._without_null(self.from_standard @ self._split.whitening)
         self.root = self._root(self.triangle, np.eye(self.size))
         self.hessian = self.root.T @ self.root
-        self.steepest = float(self.curvatures[0][-1])
-        self.flattest = float(1 / np.linalg.norm(self._whitening, 2) ** 2)
+        self.steepest = float(np.linalg.eigvalsh(self.hessian)[-1])
+        self.flattest = float(1 / np.linalg.eigvalsh(self._whitening.T @ self._whitening)[-1])
 
         self.exact: Array | None = None  # the best θ; the shortest, if many are as good
         self.min_loss: float | None = None
@@ -219,9 +223,11 @@ class Problem:
     def magnitudes(self, theta: Array, least: float) -> Array:
         """The size of each original coefficient, to measure its error against.
 
-        One that is all but zero counts as large enough to have the share `least` of `effect`.
+        No share of zero can be reached. So one that the data cannot tell from zero counts as large
+        enough to have the share `least` of `effect`; a small one that they can is taken as it is.
         """
-        return np.maximum(abs(self.to_original @ theta), least * self._full_effect)
+        sizes = abs(self.to_original @ theta)
+        return np.where(sizes > self._doubt, sizes, np.maximum(sizes, least * self._full_effect))
 
     def finest(self, least: float) -> float:
         """The shortest move from the best θ that changes a coefficient by its whole magnitude."""
@@ -232,6 +238,15 @@ class Problem:
     @lazy
     def _full_effect(self) -> Array:
         return self.effect * np.linalg.norm(self.to_original @ self.from_standard, axis=1)
+
+    @lazy
+    def _doubt(self) -> Array:
+        """A few standard errors of each original coefficient, and what rounding adds to them."""
+        noise = DOUBT**2 * (self.min_loss or 0.0) / max(self.count - self.size, 1)
+        spread = np.linalg.norm(self.to_original @ self._whitening, axis=1)
+        rounding = ROUNDING * (2 * self.loss_at_zero) ** 0.5 * spread
+        # Where the answer is not unique, a coefficient can be zero by the choice among them.
+        return (2 * noise) ** 0.5 * spread + rounding + ROUNDING * self._full_effect
 
     @lazy
     def _places(self) -> list[int]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -106,7 +106,10 @@ class Fit:
     @lazy
     def findings(self) -> tuple[Finding, ...]:
         """The cause of the verdict, then what is odd about the data, then `differences`."""
-        return (self.run.finding, *self.problem.findings, *self.differences)
+        oddities = self.problem.findings
+        if self.run.settings["start"] is not None:
+            oddities = tuple(_from_zero(finding) for finding in oddities)
+        return (self.run.finding, *oddities, *self.differences)
 
     @lazy
     def differences(self) -> tuple[Finding, ...]:
@@ -206,12 +209,23 @@ class Fit:
             figures = {"name": problem.names[0], "scaled": float(run.path[-1, 1])}
             yield Finding("fit.differs_scaled", figures | {"original": original})
         if problem.l2:
-            yield Finding("fit.differs_l2", {"l2": problem.l2}, (Remedy("fit.no_l2", {"l2": 0}),))
+            needed = problem.logistic and problem.changed(l2=0).exact is None
+            remedies = () if needed else (Remedy("fit.no_l2", {"l2": 0}),)
+            yield Finding("fit.differs_l2", {"l2": problem.l2}, remedies)
         if problem.null.size:
             yield Finding("fit.differs_not_unique")
         if len(problem.design.test):
             figures = {"train": problem.count, "test": len(problem.design.test)}
             yield Finding("fit.differs_split", figures)
+
+
+def _from_zero(finding: Finding) -> Finding:
+    """A start has a weight for each term, so a remedy that changes the features must drop it."""
+    remedies = (
+        replace(r, changes={**r.changes, "start": None}) if "features" in r.changes else r
+        for r in finding.remedies
+    )
+    return replace(finding, remedies=tuple(remedies))
 
 
 def metrics(problem: Problem, theta: Array) -> dict[str, dict[str, float]]:

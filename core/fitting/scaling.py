@@ -57,13 +57,12 @@ class Scaler:
         """The matrix M with Z_other = Z_self · M, and so with θ_self = M · θ_other."""
         slope = self.spread / other.spread
         offset = (self.centre - other.centre) / other.spread
-        matrix = np.zeros((len(slope), len(slope)))
-        for j, power in enumerate(self.power[1:], start=1):
-            matrix[0, j] = offset[j] ** power - other.shift[j]
-            for k in range(1, power + 1):  # the binomial theorem; lower powers stand just before
-                lower = j - power + k
-                share = comb(power, k) * slope[j] ** k * offset[j] ** (power - k)
-                matrix[lower, j] = share * self.scale[lower]
-                matrix[0, j] += share * self.shift[lower]
+        shares = np.diag(slope**self.power)
+        for j in np.flatnonzero(self.power > 1):
+            power = self.power[j]
+            for k in range(1, power):  # the binomial theorem; lower powers stand just before
+                shares[j - power + k, j] = comb(power, k) * slope[j] ** k * offset[j] ** (power - k)
+        matrix = shares * self.scale[:, None]
+        matrix[0] = offset**self.power - other.shift + self.shift[1:] @ shares[1:]
         matrix[0, 0] = 1.0
         return matrix / other.scale

@@ -8,14 +8,14 @@ import numpy as np
 from ..compiled import Budget, Progress
 from ..errors import InputError
 from ..knobs import Knob, shown
-from ..runs import FULL_RECORD, Run, Stop, check_stop, record_size
+from ..runs import FULL_RECORD, Stop, check_stop, record_size
 from ..schedules import MEMORY
 from ..stepping import SLOTS
 from . import kernels
 from .batches import first_dice
 from .columns import Array
 from .design import EPSILON
-from .diagnosis import Trace, judge
+from .history import FitRun, objective_of
 from .plans import Plan, habits, make_plan, step_seconds
 from .problem import Problem
 from .result import Fit
@@ -23,7 +23,8 @@ from .result import Fit
 SEED = Knob(0, 0, 2**32 - 1, whole=True)
 SETTLED = 1e-9  # the default run stops when no coefficient can be off by more than this share
 RUNAWAY = 1e50  # times the first loss
-FADE = 0.01
+FADE = 0.01  # a long run of batches keeps steps this share apart
+WATCH = 0.1  # a short one keeps all, and looks this share apart whether it has run away
 RECORD_CELLS = 1e9  # of work for measuring the loss between the ends of epochs
 
 
@@ -50,25 +51,18 @@ def train(
     theta = np.zeros(problem.size) if start is None else problem.scaled(start)
     plan = make_plan(problem, theta, given)
 
-    # Measuring the loss takes longer than a step on a batch, so a long run of those keeps fewer.
-    fade = FADE if plan.per_epoch > 1 and plan.epochs * plan.per_epoch > FULL_RECORD else 0.0
-    budget = Budget(progress)
-    record, status = _descend(problem, plan, theta, stop, seed, fade, budget)
-    if fade and 1 / fade < record.counts[0] <= FULL_RECORD and not budget.cut_short:
-        record, status = _descend(problem, plan, theta, stop, seed, 0.0, budget)  # short after all
-
-    kept, extra_evaluations = record.counts[1], record.counts[3]
+    budget, steps = Budget(progress), plan.epochs * plan.per_epoch
+    record = _record(problem, plan, steps)
+    status = _descend(problem, plan, theta, stop, seed, record, budget)
+    made, kept = record.counts[:2]
     if kept == 0:
         raise InputError("fit.start_overflows")
-    path, loss, gradients, rates, steps = (array[:kept] for array in record[:5])
-    trace = Trace(path, loss, loss - (problem.min_loss or 0.0), rates, steps, status)
-    verdict, finding = judge(problem, plan, given, trace)
-    evaluations = int(steps[-1] + extra_evaluations)
-    cut_short = budget.cut_short or (plan.out_of_reach and verdict == "step_limit")
-    settings = given | {"seed": seed}
-    run = Run(
-        path, loss, gradients, rates, steps, verdict, finding, evaluations, cut_short, settings
-    )
+    if kept <= made <= FULL_RECORD < steps and not budget.cut_short:  # short after all
+        again = _record(problem, plan, int(record.steps[kept - 1]))
+        if again.dense:
+            record = again
+            _descend(problem, plan, theta, stop, seed, record, Budget())
+    run = FitRun(problem, plan, given | {"seed": seed}, record, status, budget.cut_short)
     return Fit(problem, plan, run)
 
 
@@ -78,21 +72,20 @@ def _descend(
     start: Array,
     stop: Stop | None,
     seed: int,
-    fade: float,
+    record: kernels.Record,
     budget: Budget,
-) -> tuple[kernels.Record, int]:
-    objective = kernels.Objective(problem.whole, problem.logistic, problem.weight, problem.l2)
+) -> int:
     batches, method = _batches(problem, plan, seed), _method(problem, plan)
-    ending, record = _ending(problem, plan, start, stop), _record(problem, plan, fade)
+    objective, ending = objective_of(problem), _ending(problem, plan, start, stop)
     hessian = None if plan.optimizer.takes_batches else problem.hessian.copy()
     theta, gradient = start.copy(), np.empty(problem.size)
     work = (objective, batches, method, ending, record, theta, gradient, hessian)
 
     first = math.ceil(0.02 / step_seconds(problem, plan.optimizer, plan.batch_size))
-    for until in budget.slices(plan.epochs * plan.per_epoch, first):
+    for until in budget.slices(record.last, first):
         if status := kernels.advance(*work, until, False):
-            return record, status
-    return record, kernels.advance(*work, until, True)
+            return status
+    return kernels.advance(*work, until, True)
 
 
 def _batches(problem: Problem, plan: Plan, seed: int) -> kernels.Batches:
@@ -130,13 +123,17 @@ def _settled(problem: Problem, plan: Plan) -> Array:
     return np.maximum(distance * problem.flattest_at_minimum / problem.size**0.5, rounding)
 
 
-def _record(problem: Problem, plan: Plan, fade: float) -> kernels.Record:
-    """Room for the run. Where the full loss is dear, batches do not stop to measure it often."""
-    steps = plan.epochs * plan.per_epoch
+def _record(problem: Problem, plan: Plan, steps: int) -> kernels.Record:
+    """Room for a run of so many steps. Batches do not stop to measure the loss often.
+
+    A short run of them keeps every step, unless measuring them all afterwards would be too dear.
+    """
     looks = max(20, RECORD_CELLS // (len(problem.whole) * (problem.size + 40 * problem.logistic)))
     gap = 1 if record_size(steps) <= looks else int(min(steps // looks + 1, plan.per_epoch))
+    dense = plan.per_epoch > 1 and steps <= FULL_RECORD and gap == 1
+    fade = WATCH if dense else FADE * (plan.per_epoch > 1 and steps > FULL_RECORD)
     length = min(record_size(steps), steps // gap + 2)
     path, gradients = np.empty((length, problem.size)), np.empty((length, problem.size))
-    loss, rates, numbers = np.empty(length), np.empty(length), np.empty(length, np.int64)
+    kept = (path, np.empty(length), gradients, np.empty(length), np.empty(length, np.int64))
     counts, carried = np.zeros(4, np.int64), np.array([plan.lr, np.nan])
-    return kernels.Record(path, loss, gradients, rates, numbers, gap, fade, counts, carried)
+    return kernels.Record(*kept, steps, gap, fade, dense, counts, carried)

@@ -85,6 +85,21 @@ def add_row(typing: Any, total: Any, factor: Any, rows: Any, i: Any, count: Any)
 
 
 @intrinsic
+def set_row(typing: Any, rows: Any, i: Any, numbers: Any, count: Any) -> Any:
+    """rows[i, :count] = numbers[:count]"""
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def copy(kind: Any, into: Any, cell: Any) -> None:
+            builder.store(_load(builder, kind, cell), into, 8)
+
+        into = _start(context, builder, rows, *values[:2])
+        _sweep(builder, values[3], [into, _start(context, builder, numbers, values[2])], copy)
+        return context.get_dummy_value()
+
+    return types.void(rows, types.intp, numbers, types.intp), write
+
+
+@intrinsic
 def prefetch(typing: Any, rows: Any, i: Any) -> Any:
     """Ask the processor to start loading a row that will be needed soon."""
 

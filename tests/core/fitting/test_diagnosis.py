@@ -45,6 +45,7 @@ TOUCHING = {"x": [1, 2, 3, 5, 5, 7, 8, 9], "y": SEPARABLE["y"]}
 PURE_CLASS = {"kind": list("aaabbbcc"), "y": [0, 1, 0, 1, 0, 1, 1, 1]}
 MIXED = {"x": [1, 2, 3, 5.001, 5, 7, 8, 9], "y": SEPARABLE["y"]}
 ALIKE = {"a": HUGE["a"], "b": HUGE["a"] + 1e-7 * np.array(HUGE["b"]), "y": HUGE["y"]}
+TWINS = ALIKE | {"b": HUGE["a"] + 3e-10 * np.array(HUGE["b"])}
 RAW, LOGISTIC = {"scaling": "none"}, {"model": "logistic"}
 
 WORDS = [
@@ -143,6 +144,10 @@ FAILURES = [
     (FLATS, {"lr": 1e-4, "epochs": 10, "batch_size": 2}, "step_limit", "slow"),
     (FLATS, {"lr": 0.1, "epochs": 1000, "optimizer": "adam"}, "step_limit", "unfinished"),
     (ALIKE, {}, "step_limit", "slow"),
+    (TWINS, {"epochs": 20}, "step_limit", "slow"),
+    (FIVE, {"start": [1e20, 1e20], "batch_size": 1, "epochs": 1}, "step_limit", "slow"),
+    (MIXED, LOGISTIC | {"start": [1e9, 1e9], "epochs": 10}, "step_limit", "slow"),
+    (SEPARABLE, LOGISTIC | {"start": [1e9, 1e9]}, "unbounded", "separable"),
     (SEPARABLE, LOGISTIC, "unbounded", "separable"),
     (SEPARABLE, LOGISTIC | RAW | {"optimizer": "adam", "batch_size": 2}, "unbounded", "separable"),
     (SEPARABLE, LOGISTIC | {"optimizer": "newton"}, "unbounded", "separable"),
@@ -171,6 +176,40 @@ def test_classes_that_barely_overlap_have_a_best_fit():
     x, chance = np.array(MIXED["x"]), done.predict({"x": MIXED["x"]})
     assert done.run.verdict == "converged"
     assert [1 + 0 * x, x] @ (chance - MIXED["y"]) == approx([0, 0], abs=1e-9)
+
+
+def test_a_penalty_that_the_fit_needs_is_not_offered_for_removal():
+    assert findings(fit(SEPARABLE, **LOGISTIC, l2=0.01))["differs_l2"].remedies == ()
+    assert findings(fit(MIXED, **LOGISTIC, l2=0.01))["differs_l2"].remedies
+
+
+def test_running_longer_is_not_offered_at_a_rate_that_cannot_settle():
+    done = fit(FIVE | {"y": [0, 1, 0, 1, 1]}, **LOGISTIC, lr=100, epochs=1)
+    assert done.run.finding.remedies
+    assert {retry(done, r.changes).run.verdict for r in done.run.finding.remedies} == {"converged"}
+
+
+def test_dropping_columns_drops_the_start():
+    done = fit(HUGE | {"again": HUGE["a"]}, start=[1, 1, 1, 1])
+    mended = retry(done, findings(done)["collinear"].remedies[0].changes)
+    assert mended.coefficients == approx([1.7127366021976305, 0.3152499267879656])
+
+
+@pytest.mark.parametrize("epochs", [10, 20, 30, 40, 60, None])
+def test_a_small_coefficient_that_is_surely_not_zero_must_be_right_too(epochs):
+    a, b = np.array(HUGE["a"]), np.array(HUGE["b"])
+    done = fit({"a": a, "b": b, "y": 5e4 + 1e4 * a + 1e-3 * b}, epochs=epochs)
+    right = [done.intercept, *done.coefficients] == approx([5e4, 1e4, 1e-3], rel=0.01)
+    assert (done.run.verdict == "converged") == right
+    assert right or epochs
+
+
+@pytest.mark.parametrize("noise", [0, 1e-6])
+def test_a_coefficient_of_zero_is_no_obstacle_to_converging(noise):
+    y = 2 * np.array(HUGE["a"]) + noise * np.random.default_rng(0).normal(size=10)
+    done = fit(HUGE | {"y": y}, stop=Stop(gradient=1e-5))
+    assert done.run.verdict == "converged"
+    assert [done.intercept, *done.coefficients] == approx([0, 2, 0], abs=1e-4)
 
 
 def test_collinear_columns():

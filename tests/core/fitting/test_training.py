@@ -67,7 +67,17 @@ def test_the_kernels_match_a_naive_loop(optimizer, model, size, l2):
     np.testing.assert_allclose(
         fit.run.path, naive(frame, model, optimizer, size, l2, 4, 7)[0], 1e-8
     )
-    assert fit.run.loss == approx(problem.loss_at(fit.run.path), rel=1e-12)
+    X, y = np.column_stack([np.ones(23), frame[FEATURES]]), frame["y"].to_numpy(float)
+    scores, weights = fit.run.path @ X.T, fit.run.path * [0, 1, 1, 1, 1, 1]
+    if model == "linear":
+        losses, slopes = (scores - y) ** 2, 2 * (scores - y)
+    else:
+        losses, slopes = np.logaddexp(0, scores) - y * scores, 1 / (1 + np.exp(-scores)) - y
+    assert fit.run.loss == approx(losses.mean(axis=1) + l2 * (weights**2).sum(axis=1), rel=1e-12)
+    assert fit.run.gradients == approx(slopes @ X / 23 + 2 * l2 * weights)
+    assert (
+        fit.run.rates[:-1].tolist() == np.repeat(0.02 / 2 ** np.arange(4), -(-23 // size)).tolist()
+    )
 
 
 def test_a_long_run_keeps_fewer_steps_of_the_same_path():
@@ -83,6 +93,19 @@ def test_a_run_that_ends_early_keeps_every_step():
     run = train(problem, lr=0.002, batch_size=1, epochs=1000, stop=Stop(loss_change=0.5)).run
     assert 500 < run.steps <= 10_000
     assert run.step_numbers.tolist() == list(range(run.steps + 1))
+
+
+@pytest.mark.parametrize("epochs", [20, 1000])
+@pytest.mark.parametrize("lr", [0.5, 1e30, 1e200])
+def test_a_run_of_batches_that_blows_up_keeps_true_and_finite_steps(lr, epochs):
+    frame = table(rows=200)
+    run = core.fit(frame, "y", FEATURES, scaling="none", lr=lr, batch_size=1, epochs=epochs).run
+    assert run.verdict == "diverged"
+    assert run.step_numbers.tolist() == list(range(run.steps + 1))
+    errors = (
+        run.path[:, :1] + run.path[:, 1:] @ frame[FEATURES].to_numpy().T - frame["y"].to_numpy()
+    )
+    assert np.isfinite(run.loss).all() and run.loss == approx((errors**2).mean(axis=1))
 
 
 def test_the_last_short_batch_counts():
@@ -118,6 +141,31 @@ def test_the_automatic_rate_arrives_for_every_batch_size(optimizer, batch_size):
     # A batch of one row, as 53 leaves of 160, holds some adaptive rules slightly off the minimum.
     biased = OPTIMIZERS[optimizer].adaptive and batch_size != 32
     assert fit.run.verdict in (("converged", "oscillating") if biased else ("converged",))
+
+
+@pytest.mark.parametrize("optimizer", BATCHED)
+def test_skewed_errors_hold_no_rule_off_the_minimum(optimizer):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(65, 3))
+    y = 1 + x @ [1, 2, -1] + random.exponential(3, 65)
+    fit = core.fit(pd.DataFrame(x).assign(y=y), "y", [0, 1, 2], optimizer=optimizer, batch_size=1)
+    assert fit.run.verdict == "converged"
+    exact = np.linalg.lstsq(np.column_stack([np.ones(65), x]), y)[0]
+    assert (fit.intercept, *fit.coefficients) == approx(exact, rel=0.01)
+
+
+def test_radam_reaches_a_large_target_on_batches():
+    frame = table().eval("y = 1e9 + 1e6 * y")
+    fit = core.fit(frame, "y", ["b"], optimizer="radam", batch_size=1)
+    assert (*fit.coefficients, fit.intercept) == approx(np.polyfit(frame["b"], frame["y"], 1), 0.01)
+
+
+def test_a_logistic_fit_comes_down_from_a_far_start():
+    frame = table("logistic")
+    fit = core.fit(frame, "y", ["b"], model="logistic", start=[3000, 3000])
+    chance = 1 / (1 + np.exp(-fit.intercept - fit.coefficients[0] * frame["b"]))
+    assert fit.run.verdict == "converged"
+    assert [np.ones(23), frame["b"]] @ (chance - frame["y"]).to_numpy() == approx([0, 0], abs=1e-6)
 
 
 @pytest.mark.parametrize("optimizer", BATCHED)
