@@ -22,7 +22,7 @@ RUN_COLOUR = (0xC9, 0x4F, 0x00)  # of the first run, on white
 def export(player, name):
     player.get_by_role("button", name="Export", exact=True).click()
     with player.page.expect_download(timeout=180_000) as download:
-        player.get_by_role("button", name=name).click()
+        player.get_by_test_id("export").get_by_role("button", name=name).click()
     expect(player.get_by_test_id("export")).to_contain_text(download.value.suggested_filename)
     player.page.keyboard.press("Escape")
     return download.value.path().read_bytes()
