@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from .lazy import lazy
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -33,6 +34,10 @@ class Column:
 
     def missing(self) -> NDArray[np.bool_]:
         return ~np.isfinite(self.values) if self.kind == "numbers" else self.values < 0
+
+    @lazy
+    def has_gaps(self) -> bool:
+        return bool(np.count_nonzero(self.missing()))
 
 
 def class_name(value: Any) -> str:
@@ -66,7 +71,7 @@ def read_column(frame: pd.DataFrame, label: Hashable) -> Column:
     if dtype.kind in "biuf":
         # Plain NumPy columns are used where they lie: a large table is not copied.
         plain = isinstance(dtype, np.dtype)
-        values = cells.to_numpy() if plain else cells.to_numpy(np.float64, na_value=np.nan)
+        values = np.asarray(cells.values) if plain else cells.to_numpy(np.float64, na_value=np.nan)
         return Column(label, "numbers", values)
     codes, distinct = _factorize(cells)
     if pd.api.types.infer_dtype(distinct) in ("date", "datetime"):

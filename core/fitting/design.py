@@ -105,8 +105,9 @@ class Design:
         low, high, mean = _summarise([*terms, self.target], self.train)
         varies = high - low > 4 * EPSILON * np.maximum(abs(low), abs(high))
         self.terms = [term for term, kept in zip(terms, varies[1:], strict=False) if kept]
+        in_model = {term.column for term in self.terms}
         for column in usable:
-            if all(term.column is not column for term in self.terms):
+            if column not in in_model:
                 self._leave_out(column, "constant")
         spread = np.where(varies, high - low, 1.0)
         mean = np.where(varies, mean, low)
@@ -174,8 +175,8 @@ class Design:
         """Asked before rows are dropped, so that the gaps of a useless column cost no rows."""
         if column.kind in ("date", "text"):
             self._leave_out(column, column.kind)
-        elif (gaps := column.missing()).any() and len(gaps):
-            present = column.values[~gaps]
+        elif column.has_gaps:
+            present = column.values[~column.missing()]
             if len(present) == 0 or present.min() == present.max():
                 self._leave_out(column, "constant" if len(present) else "empty")
         return column.label not in self.columns_left_out
@@ -186,7 +187,8 @@ class Design:
         if dropped.any():
             self.findings.append(Finding("fit.skipped_rows", _some_rows(dropped)))
         for column in columns:
-            if (gaps := column.missing()).any():
+            if column.has_gaps:
+                gaps = column.missing()
                 figures = {"name": column.name, "total": len(gaps), **_some_rows(gaps)}
                 self.findings.append(Finding("fit.missing_rows", figures))
                 dropped |= gaps

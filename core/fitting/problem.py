@@ -21,6 +21,7 @@ LOSSES = ("mse", "half_mse", "sse")
 L2 = Knob(0.0, 0.0, 1e12)
 DOUBT = 4.0  # standard errors
 ROUNDING = 1e-12
+AT_ONCE = 1000  # points whose losses are worked out together, within the processor's cache
 
 
 def choose(name: str, value: Any, known: tuple[str, ...]) -> str:
@@ -52,9 +53,11 @@ class Problem:
 
         # The Hessian is AᵀA; for a logistic model that is its steepest, which it has at θ = 0.
         # It is taken apart in standard units, where rounding does least harm.
-        standard = self.scaler if self.scaling == "standard" else design.scaler("standard")
-        self.from_standard = self.scaler.to(standard)[:-1, :-1]
-        in_standard = design.triangle @ design.centred.to(standard)
+        self.from_standard, in_standard = np.eye(self.size), self.triangle
+        if self.scaling != "standard":
+            standard = design.scaler("standard")
+            self.from_standard = self.scaler.to(standard)[:-1, :-1]
+            in_standard = design.triangle @ design.centred.to(standard)
         root = self._root(in_standard, self.from_standard)
         self._split = directions(root, tolerance=max(1e-10, 100 * EPSILON * self._offset()))
         self.redundant = self._split.null  # in standard units
@@ -208,7 +211,9 @@ class Problem:
         """J at one θ, or at each of an array of them."""
         thetas = np.asarray(theta, dtype=float)
         flat = thetas.reshape(-1, self.size)
-        loss = self.data_loss(flat, self.whole, self.count) + self.penalty(flat)
+        loss = self.penalty(flat)
+        for i in range(0, len(flat), AT_ONCE):
+            loss[i : i + AT_ONCE] += self.data_loss(flat[i : i + AT_ONCE], self.whole, self.count)
         return loss.reshape(thetas.shape[:-1])
 
     def loss_from(self, start: Array) -> float:
