@@ -19,7 +19,7 @@ def own_run() -> None:
     player.show(lesson.own_scene(state, land, run), state)
     if links.shows(state, "page"):
         notes.typeset(land.formula)
-        notes.prose(lesson.why(state, land))
+        notes.prose(lesson.why(state, land, run))
     notes.steps(state, run, land.formula)
 
 

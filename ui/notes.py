@@ -63,6 +63,8 @@ def steps(state: State, run: Run, formula: Formula) -> None:
         return
     import pandas as pd  # slow to import, and the first picture does not need it
 
+    from .exports.sheets import csv_bytes
+
     names = formula.variables
     slopes = (
         [t("notes.gradient")]
@@ -84,7 +86,7 @@ def steps(state: State, run: Run, formula: Formula) -> None:
             st.caption(markdown(t("notes.one_more")))
         st.download_button(
             t("notes.download"),
-            lambda: frame.to_csv(index=False).encode("utf-8-sig"),
+            lambda: csv_bytes(frame),
             "steps.csv",
             "text/csv",
             on_click="ignore",

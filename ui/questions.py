@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from . import controls, verdicts
+from . import controls
 from .scene import Scene
 from .settings import Choice, Maybe, Setting
 from .state import Command, State, Table
-from .texts import t
+from .texts import joined, t
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,6 @@ def pose(scene: Scene, state: State, quiz: Quiz, result: Any) -> Scene:
             "question.right" if guess == answer else "question.wrong", answer=text(name, answer)
         )
         scene.intro = t("question.watch", question=text(name, "ask"), guess=text(name, guess))
-        scene.story.insert(0, verdicts.sentence(f"{verdict} {text(name, 'because')}"))
+        scene.answer = joined([verdict, text(name, "because")])
         scene.veiled = state["guess"]
     return scene

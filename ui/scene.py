@@ -96,7 +96,7 @@ class Scene:
     clock: str = ""  # what the clock counts; steps, if left empty
     beats: bool = False  # slow steps are played as slope, times η, move
     paused: bool = False  # open at the start, and wait
-    veiled: str = ""  # a guess: keep the outcome hidden until it has been played
+    answer: str = ""  # to a guess: all outcomes are hidden until the end, when it replaces `intro`
     layout: str = "lab"  # a hook for the style sheet
 
     def pack(self) -> Spec:
@@ -114,7 +114,7 @@ class Scene:
         ]
         runs = [(track["lr"], track["times"]) for track in spec["tracks"]]
         paths = [layer.get("y") for layer in spec["panels"][-1]["layers"] if "track" in layer]
-        spec["key"] = _digest(json.dumps([runs, paths, self.paused, self.veiled]).encode())
+        spec["key"] = _digest(json.dumps([runs, paths, self.paused, self.answer]).encode())
         return spec
 
 

@@ -14,9 +14,9 @@ from core.landscape import View, find_minima, grid
 from core.runs import Run
 from core.surfaces import SURFACES
 
-from . import figures, layers
+from . import figures, layers, verdicts
 from .scene import Figure, Panel, Spec, Track
-from .texts import t
+from .texts import joined, t
 
 _WIDER = 0.65  # of its width, on each side: how far a curve's view eases out after a run
 _NUMBERED_HOPS = 8
@@ -34,9 +34,24 @@ class Terrain:
 
     @cached_property
     def guide(self) -> RateGuide | None:
+        """At the lowest minimum."""
+        return self.guide_near(self.goals.points[0]) if len(self.goals.values) else None
+
+    def guide_near(self, point: np.ndarray) -> RateGuide | None:
         if not len(self.goals.values):
             return None
-        return formula_guide(self.formula, self.view, self.goals.points[0], self.maximize)
+        goal = self.goals.points[np.abs(self.goals.points - point).max(axis=1).argmin()]
+        return formula_guide(self.formula, self.view, goal, self.maximize)
+
+    def explain(self, run: Run, translate: verdicts.Translate) -> Spec:
+        """The verdict's sentence, and a word more if the run settled with a better goal in view."""
+        sentence = verdicts.explain(run, translate)
+        if run.verdict == "converged" and len(self.goals.values):
+            best, sign = self.goals.values[0], -1 if self.maximize else 1
+            if sign * (run.loss[-1] - best) > 0.01 * abs(run.loss[0] - best) > 0:
+                key = "picture.only_local_top" if self.maximize else "picture.only_local"
+                sentence["text"] = joined([sentence["text"], t(key, best=best)])
+        return sentence
 
     def best_loss(self, runs: Sequence[Run]) -> float | None:
         """The loss at the lowest minimum, unless there is none or a run has found lower ground."""

@@ -3,7 +3,7 @@
 import math
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from functools import cache
 from numbers import Integral, Real
@@ -13,7 +13,8 @@ from typing import Any
 from core.errors import InputError, refusals
 
 _LOCALES = Path(__file__).parent / "locales"
-_BLANK = re.compile(r"\{(\w+)\}")
+_BLANK = re.compile(r"( ?)\{(\w+)\}( ?)")
+_HAN = re.compile("[一-鿿]")
 
 LANGUAGES = tuple(sorted(folder.name for folder in _LOCALES.iterdir() if folder.is_dir()))
 
@@ -40,7 +41,25 @@ def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 def t(key: str, /, **figures: Any) -> str:
     """A text in the visitor's language. A blank with no figure is left for the player to fill."""
     template = catalogue(language.get()).get(key) or catalogue("en")[key]
-    return _BLANK.sub(lambda m: spoken(figures[m[1]]) if m[1] in figures else m[0], template)
+
+    def filled(blank: re.Match[str]) -> str:
+        before, name, after = blank.groups()
+        if name not in figures:
+            return blank[0]
+        figure = spoken(figures[name])
+        # Chinese sets a space around Latin letters and digits, but none between its own words.
+        if _HAN.match(figure[:1]) and _HAN.match(template[blank.start() - 1 : blank.start()]):
+            before = ""
+        if _HAN.match(figure[-1:]) and _HAN.match(template[blank.end() : blank.end() + 1]):
+            after = ""
+        return before + figure + after
+
+    return _BLANK.sub(filled, template) if figures else template
+
+
+def joined(sentences: Iterable[str]) -> str:
+    """Sentences as one paragraph. After Chinese punctuation there is no space."""
+    return re.sub(r"(?<=[。！？：；]) ", "", " ".join(filter(None, sentences)))
 
 
 def section(prefix: str) -> dict[str, str]:

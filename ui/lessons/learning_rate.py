@@ -15,7 +15,7 @@ from ..scene import Scene, Spec, Track
 from ..settings import RATE, Choice, FormulaText, Maybe, Setting
 from ..state import State
 from ..terrain import Terrain, terrain
-from ..texts import number, t
+from ..texts import joined, number, t
 
 _USUAL = {"up": False, "steps": 10_000, "stop": "loss", "tol": 1e-8}
 _BOWL: dict[str, Any] = _USUAL | {"f": "(θ - 2.5)^2 - 1", "view": (-1.0, 6.0), "start": (0.0,)}
@@ -143,7 +143,7 @@ def own_scene(state: State, land: Terrain, run: core.Run) -> Scene:
         [track],
         [panel, chart],
         t("learning_rate.own_intro_up" if state["up"] else "learning_rate.own_intro"),
-        story=[_story(state, run)],
+        story=[_story(state, land, run)],
         controls=_controls(state, land),
         bar=descents.dimension_switch(state, land),
         readouts=inside.plain_update(land, track, run),
@@ -153,15 +153,15 @@ def own_scene(state: State, land: Terrain, run: core.Run) -> Scene:
     return questions.pose(scene, state, QUIZ, run)
 
 
-def _story(state: State, run: core.Run) -> Spec:
+def _story(state: State, land: Terrain, run: core.Run) -> Spec:
     def translate(changes: Mapping[str, Any]) -> Mapping[str, str] | None:
         if changes.get("optimizer", "gd") != "gd":
             return None
         return descents.spelled(state, changes, lr=changes.get("lr", state["lr"]))
 
-    sentence = verdicts.explain(run, translate)
+    sentence = land.explain(run, translate)
     if run.verdict == "oscillating" and run.steps == 1 and state["stop"] == "loss":
-        sentence["text"] += " " + t("learning_rate.fooled")
+        sentence["text"] = joined([sentence["text"], t("learning_rate.fooled")])
         onward = controls.button(t("learning_rate.keep_going"), state.spell(stop="none", steps=40))
         sentence["actions"].insert(0, onward)
     return sentence
@@ -184,9 +184,9 @@ def _controls(state: State, land: Terrain) -> list[Spec]:
     ]
 
 
-def why(state: State, land: Terrain) -> str:
+def why(state: State, land: Terrain, run: core.Run) -> str:
     """Where the limit on the rate comes from, for the function on show."""
-    guide = land.guide
+    guide = land.guide_near(run.path[-1])
     if guide is None:
         return ""
     kind = "bowl" if guide.exact and land.is_curve else "local"

@@ -18,7 +18,7 @@ from ..scene import Scene, Spec, Track
 from ..settings import Flag, Maybe, Number, Setting
 from ..state import State
 from ..terrain import Terrain
-from ..texts import number, t
+from ..texts import joined, number, t
 
 
 def _opening(values: Values) -> tuple[Racer, ...]:
@@ -158,9 +158,8 @@ def _intro(state: State) -> str:
         state[name] == SETTINGS[name].default_for(state) for name in (*_CONDITIONS[1:], "runs")
     )
     own = opening and state["surface"] != grounds.OWN
-    return (
-        t("race.map") + " " + (t(f"surface.{state['surface']}.watch") if own else t("race.watch"))
-    )
+    watch = t(f"surface.{state['surface']}.watch") if own else t("race.watch")
+    return joined([t("race.map"), watch])
 
 
 def _study(tracks: Mapping[int, Track], studied: int) -> Spec:
@@ -172,9 +171,12 @@ def _study(tracks: Mapping[int, Track], studied: int) -> Spec:
 
 def _story(state: State, result: Result, tracks: Mapping[int, Track]) -> Spec:
     if result.fair:
-        return verdicts.sentence(" ".join(map(verdicts.words, result.fair.findings)))
+        return verdicts.sentence(joined(map(verdicts.words, result.fair.findings)))
     if not tracks:
         return verdicts.sentence(t("race.empty"))
+    if len(tracks) == 1:
+        [(place, run)] = result.runs.items()
+        return result.land.explain(run, _remedy_for(state, place))
     arrived = {i: run for i, run in result.runs.items() if run.verdict == "converged"}
     text = t("race.nobody")
     if arrived:
@@ -186,8 +188,9 @@ def _story(state: State, result: Result, tracks: Mapping[int, Track]) -> Spec:
         # With no stop rule, or none that has fired, the steps taken say nothing of speed.
         timed = arrived[first].steps < state["steps"]
         figures = {"name": tracks[first].label, "steps": arrived[first].steps}
-        text = t("race.arrived", count=len(arrived), total=len(tracks))
-        text += " " + t("race.first", **figures) if timed else ""
+        key = "race.all_arrived" if len(arrived) == len(tracks) else "race.arrived"
+        count = t(key, count=len(arrived), total=len(tracks))
+        text = joined([count, t("race.first", **figures) if timed else ""])
     fair = controls.button(t("race.fair"), state.spell(fair=True), hint=t("race.fair_hint"))
     return verdicts.sentence(text, actions=[fair])
 
@@ -205,7 +208,7 @@ def _table(state: State, result: Result, tracks: Mapping[int, Track]) -> Spec | 
                 band = t("race.band", low=low, high=high, width=number(standing.width, 2))
                 figures = [number(standing.steps), number(standing.evaluations), band]
         name = {"text": tracks[i].label, "colour": tracks[i].colour}
-        cause = verdicts.explain(run, _remedy_for(state, i))
+        cause = result.land.explain(run, _remedy_for(state, i))
         rows.append([name, number(run.settings["lr"]), *figures, cause])
     heads = [t(f"race.column.{name}") for name in ("optimizer", "rate", *columns, "verdict")]
     return verdicts.table(heads, rows) if rows else None

@@ -1,8 +1,8 @@
 /** The controls beside the picture. ui/controls.py describes each kind. */
 
-import { badge, element, reconcile, setBadge, setText, whenChanged } from "./dom.js";
+import { element, reconcile, setText, whenChanged } from "./dom.js";
 import { Slider } from "./slider.js";
-import { setWithTerms } from "./terms.js";
+import { badge, setBadge, setWithTerms } from "./terms.js";
 
 export class Controls {
   node = element("div.dl-controls");
@@ -55,11 +55,12 @@ function slider(player) {
   });
   const name = element("span.dl-name");
   const verdict = badge();
+  const sign = element("span.dl-sign", { "aria-hidden": "true" }, "η");
   const toggle = element("input.dl-switch", {
     type: "checkbox",
     onchange: () => player.send({ [spec.switch.set]: toggle.checked ? "1" : "0" }),
   });
-  const row = element("div.dl-row", {}, toggle, name, verdict, box.input);
+  const row = element("div.dl-row", {}, toggle, name, verdict, sign, box.input);
   const node = element("div.dl-control.dl-ranged", {}, row, track.node, box.problem);
   const update = (next) => {
     spec = next;
@@ -67,6 +68,7 @@ function slider(player) {
     node.style.setProperty("--colour", `var(--dl-${spec.colour})`);
     node.classList.toggle("dl-off", spec.switch?.on === false);
     node.classList.toggle("dl-dashed", Boolean(spec.dashed));
+    sign.hidden = !spec.rate || spec.label.includes("η");
     toggle.hidden = !spec.switch;
     toggle.ariaLabel = name.title = spec.label;
     if (!player.stale) toggle.checked = spec.switch?.on;

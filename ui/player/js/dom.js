@@ -58,15 +58,6 @@ export function reconcile(parts, specs, create, homeOf) {
   }
 }
 
-/** Shows a verdict as a coloured pill. @param {{verdict: string, text: string}} [spec] */
-export function setBadge(node, spec) {
-  node.hidden = !spec;
-  node.dataset.verdict = spec?.verdict ?? "";
-  setText(node, spec?.text ?? "");
-}
-
-export const badge = () => element("span.dl-badge.dl-outcome", { hidden: "" });
-
 /** A 24-pixel icon from SVG path data. */
 export function icon(path) {
   const space = "http://www.w3.org/2000/svg";

@@ -159,8 +159,8 @@ function write({ pen, box, scale, paper, taken }, [x, y], { text, below }) {
   if (!place) return;
   taken.push([...place, w, h]);
   pen.strokeStyle = paper;
-  pen.lineWidth = 3;
-  pen.globalAlpha = 0.85;
+  pen.lineWidth = 5 * scale;
+  pen.globalAlpha = 0.8;
   pen.strokeText(text, place[0], place[1] + h / 2);
   pen.globalAlpha = 1;
   pen.fillText(text, place[0], place[1] + h / 2);
@@ -199,7 +199,7 @@ function gap(brush, { at, to }) {
 function square(brush, mark) {
   const [[x, a], [, b]] = [brush.toPixel(...mark.at), brush.toPixel(...mark.to)];
   const side = Math.min(Math.abs(b - a), 1e4);
-  brush.pen.globalAlpha = 0.08;
+  brush.pen.globalAlpha = 0.13;
   brush.pen.fillRect(x, a, side, Math.sign(b - a) * side);
   gap(brush, mark);
 }

@@ -2,13 +2,14 @@
 
 import { finished } from "./clock.js";
 import { Controls } from "./controls.js";
-import { badge, element, setBadge, setText } from "./dom.js";
+import { element, setText } from "./dom.js";
 import { marksOf } from "./layers.js";
 import { ease, mix } from "./numbers.js";
 import { paint } from "./paint.js";
 import { Picker } from "./picking.js";
 import { Plot } from "./plot.js";
 import { projectionOf } from "./projection.js";
+import { badge, setBadge, setWithTerms } from "./terms.js";
 import { tracesOf } from "./traces.js";
 
 export class Panel {
@@ -49,8 +50,8 @@ export class Panel {
     this.caption.hidden = !spec.title;
     this.note.hidden = !spec.note;
     setText(this.title, spec.title);
-    setText(this.note, spec.note);
-    setBadge(this.badge, spec.badge);
+    setWithTerms(this.note, spec.note, this.player.scene.terms);
+    setBadge(this.badge, spec.badge, this.player.scene.meanings);
     this.controls.update(spec.controls);
     this.picker.update(spec);
   }

@@ -15,6 +15,11 @@ function squeeze(layout) {
   Object.assign(layout.margin, { b: 20, r: 16, t: 4 });
 }
 
+/** Plotly fits a scene to the height alone, so a narrow plot needs a smaller one. */
+function standBack({ aspectratio }, shape) {
+  for (const axis in aspectratio) aspectratio[axis] *= Math.min(1, shape / 1.65);
+}
+
 export class Plot {
   node = element("div.dl-plot");
   /** The traces of the runs, while they are at rest. */
@@ -42,6 +47,7 @@ export class Plot {
     const size = 12 * this.theme.scale;
     layout.font = { family: this.theme.font, size, color: this.theme.colour("muted") };
     for (const side in layout.margin) layout.margin[side] *= this.theme.scale;
+    if (layout.scene) standBack(layout.scene, width / height);
     if (height < LOW_PIXELS && layout.xaxis) squeeze(layout);
     Object.assign(this, { key, figure, data, layout: { ...layout, width, height } });
     this.draw();

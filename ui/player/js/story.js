@@ -1,8 +1,8 @@
 /** What happened, in a sentence, with the buttons that would mend it. */
 
 import { buttons } from "./controls.js";
-import { badge, element, reconcile, setBadge, setText, whenChanged } from "./dom.js";
-import { setWithTerms } from "./terms.js";
+import { element, reconcile, setText, whenChanged } from "./dom.js";
+import { badge, setBadge, setWithTerms } from "./terms.js";
 
 export class Story {
   node = element("div.dl-story.dl-outcome", { "data-testid": "story" });
@@ -38,15 +38,16 @@ export class Results {
     whenChanged(this.head, spec.heads, () =>
       this.head.replaceChildren(...spec.heads.map((text) => element("th", { scope: "col" }, text))),
     );
-    const rows = spec.rows.map((cells, id) => ({ cells, id }));
+    const rows = spec.rows.map((cells, id) => ({ cells, id, heads: spec.heads }));
     reconcile(this.rows, rows, () => this.row(), () => this.body);
   }
 
   row() {
     const [node, parts] = [element("tr"), new Map()];
-    const update = ({ cells }) => {
+    const update = ({ cells, heads }) => {
       const specs = cells.map((cell, i) => ({
         ...(typeof cell === "string" ? { text: cell } : cell),
+        head: heads[i],
         id: `${i} ${Boolean(cell.actions)}`,
       }));
       reconcile(parts, specs, (spec) => this.cell(spec), () => node);
@@ -60,7 +61,8 @@ export class Results {
       return { node: element("td.dl-wordy", {}, node), update };
     }
     const node = element("td");
-    const update = ({ text, colour }) => {
+    const update = ({ text, colour, head }) => {
+      node.dataset.head = head;
       setText(node, text);
       node.classList.toggle("dl-keyed", Boolean(colour));
       node.style.setProperty("--colour", colour ? `var(--dl-${colour})` : "");
@@ -72,7 +74,7 @@ export class Results {
 function sentence(player, terms) {
   const [verdict, words, remedies] = [badge(), element("span"), buttons(player)];
   const update = (spec) => {
-    setBadge(verdict, spec.badge);
+    setBadge(verdict, spec.badge, terms ? null : player.scene.meanings);
     setWithTerms(words, spec.text, terms ?? player.scene.terms);
     remedies.update({ items: spec.actions, style: "remedies" });
     remedies.node.hidden = !spec.actions.length;

@@ -9,21 +9,35 @@ import { clamp } from "./numbers.js";
  */
 export function setWithTerms(node, text, terms) {
   whenChanged(node, text, () => {
-    const words = Object.keys(terms).map((word) => (/^\w/.test(word) ? `\\b${word}\\b` : word));
+    const longestFirst = Object.keys(terms).sort((a, b) => b.length - a.length);
+    const words = longestFirst.map((word) => (/^\w/.test(word) ? `\\b${word}(?!\\w)` : word));
     const pieces = words.length ? text.split(new RegExp(`(${words.join("|")})`)) : [text];
     const isFirst = (piece, i) => i % 2 === 1 && pieces.indexOf(piece) === i;
     node.replaceChildren(...pieces.flatMap((p, i) => (isFirst(p, i) ? term(p, terms[p]) : [p])));
   });
 }
 
+/** A verdict as a coloured pill. With `meanings` it explains itself too. */
+export function setBadge(node, spec, meanings) {
+  node.hidden = !spec;
+  node.dataset.verdict = spec?.verdict ?? "";
+  const text = spec?.text ?? "";
+  setWithTerms(node, text, spec && meanings ? { [text]: meanings[spec.verdict] } : {});
+}
+
+export const badge = () => element("span.dl-badge.dl-outcome", { hidden: "" });
+
 function term(word, definition) {
-  const card = element("span.dl-definition", { popover: "auto", role: "note" }, definition);
+  const card = element("span.dl-definition", { popover: "auto", role: "note" });
   const button = element("button.dl-term", { type: "button" }, word);
   button.popoverTargetElement = card;
   button.addEventListener("click", () => {
-    const { left, bottom } = button.getBoundingClientRect();
+    card.textContent = definition;
+    const { left, top, bottom } = button.getBoundingClientRect();
     card.style.left = `${clamp(left - 20, 8, innerWidth - 308)}px`;
-    card.style.top = `${bottom + 6}px`;
+    card.style.top = bottom < innerHeight - 150 ? `${bottom + 6}px` : "auto";
+    card.style.bottom = bottom < innerHeight - 150 ? "auto" : `${innerHeight - top + 6}px`;
+    addEventListener("scroll", () => card.togglePopover(false), { capture: true, once: true });
   });
   return [button, card];
 }
