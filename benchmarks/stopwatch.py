@@ -1,4 +1,4 @@
-"""Timing inside the browser: from the visitor's own input event to the frame that shows its result."""
+"""Timing inside the browser: from the visitor's input event to the frame with its result."""
 
 import os
 import statistics
@@ -16,7 +16,8 @@ window.shown = () => {
 };
 // Resolves once the next frame in which `ready()` holds has been painted.
 window.painted = (ready) => new Promise((done) => {
-    const look = () => (ready() ? setTimeout(() => done(performance.now())) : requestAnimationFrame(look));
+    const finish = () => done(performance.now());
+    const look = () => (ready() ? setTimeout(finish) : requestAnimationFrame(look));
     requestAnimationFrame(look);
 });
 window.firstPicture = painted(() => shown() !== null);

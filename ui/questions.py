@@ -70,5 +70,4 @@ def pose(scene: Scene, state: State, quiz: Quiz, result: Any) -> Scene:
         )
         scene.intro = t("question.watch", question=text(name, "ask"), guess=text(name, guess))
         scene.answer = joined([verdict, text(name, "because")])
-        scene.veiled = state["guess"]
     return scene

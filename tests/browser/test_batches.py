@@ -33,6 +33,6 @@ def test_a_guess_sets_up_the_rare_words_and_is_answered(visit):
     player.get_by_text("Predict, then watch").click()
     player.get_by_role("button", name="AdaGrad", exact=True).click()
     expect(player).to_have_attribute("data-lr", "0.03,0.5")
-    expect(story).to_contain_text("You were right")
     to_end(player)
+    expect(player.locator(".dl-intro")).to_contain_text("You were right")
     expect(story).to_be_visible()

@@ -128,7 +128,7 @@ def test_the_runs_bear_out_the_explanations_of_the_questions(lesson, guess):
     state = opened(lesson, steps="2", noise="3")
     state.enter({"predict": guess})
     scene = own(state)[1] if lesson is learning_rate else race.scene(state, race.run(state))
-    assert scene.story[0]["text"].startswith("You were right")
+    assert scene.answer.startswith("You were right")
     state.enter({"seed": "9"})
     assert state["guess"] is None
 

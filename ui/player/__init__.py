@@ -79,7 +79,7 @@ def payload(scene: Scene, state: State, offline: bool = False) -> Spec:
         data["folds"] = []
     if not parts and not offline:
         data["table"] = None
-    if state["hide"] and not scene.veiled:
+    if state["hide"] and not scene.answer:
         data["intro"] = t("share.guess")  # a page's own often says what will happen
     elif offline:
         data["intro"] = t("export.html.intro")  # and often speaks of controls
@@ -89,6 +89,7 @@ def payload(scene: Scene, state: State, offline: bool = False) -> Spec:
         "clock": scene.clock or t("player.step"),
         "language": state["lang"],
         "texts": section("player"),
+        "meanings": section("meaning"),
         "terms": {terms[k]: terms[k.replace(".word", ".means")] for k in terms if ".word" in k},
         "options": options | {"alone": not parts and not offline},
         "legend": "rates" not in parts,  # the rows of rates are the usual one

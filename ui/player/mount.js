@@ -17,6 +17,13 @@ function follow(link) {
   if (location.search !== `?${query}`) history.replaceState(history.state, "", `?${query}`);
 }
 
+/** On a phone the menu scrolls sideways, and this page's tab may be out of sight. */
+function showTab() {
+  const tab = document.querySelector('[class*="st-key-here-"]');
+  const menu = tab?.closest(".st-key-menu");
+  menu?.scrollBy(tab.getBoundingClientRect().left - menu.getBoundingClientRect().left - 70, 0);
+}
+
 function ignorePushesWithinPage() {
   const push = history.pushState.bind(history);
   history.pushState = (state, title, url) => {
@@ -30,11 +37,10 @@ export default async function mount({ data, parentElement, setTriggerValue }) {
   parentElement.data = data;
   document.documentElement.lang = data.language;
   const [{ Player }] = await (window.descentLab ??= load(data.assets));
+  if (!parentElement.player) showTab();
   const player = (parentElement.player ??= new Player(parentElement));
   player.channel.post = (request) => setTriggerValue("request", request);
   player.update(data);
-  return () => {
-    player.destroy();
-    delete parentElement.player;
-  };
+  // Streamlit also calls this when a newer scene has overtaken the one that it belongs to.
+  return () => setTimeout(() => parentElement.isConnected || player.destroy());
 }

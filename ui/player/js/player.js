@@ -115,7 +115,7 @@ export class Player {
     const { at, veil } = this.scene.options;
     const opening = first && at !== null;
     const held = opening || veil || this.scene.paused;
-    this.veiled = veil || this.scene.veiled;
+    this.veiled = veil || Boolean(this.scene.answer);
     this.clock.seekReading(opening ? at : calm() && !held ? Infinity : 0);
     this.waiting = !held && !calm();
   }
@@ -130,7 +130,6 @@ export class Player {
     root.classList.toggle("dl-projector", scene.options.projector);
     root.classList.toggle("dl-alone", scene.options.alone);
     this.theme.refresh(scene.options.projector ? PROJECTOR_SCALE : 1);
-    setWithTerms(this.intro, scene.intro, scene.terms);
     reconcile(this.panels, scene.panels, () => new Panel(this), (spec) => this.places[spec.place]);
     this.side.update(scene.controls);
     this.bar.update(scene.bar);
@@ -179,6 +178,9 @@ export class Player {
     this.readout.draw(clock, scene.tracks);
     if (clock.ended) this.veiled = false;
     root.classList.toggle("dl-veiled", Boolean(this.veiled));
+    const answered = Boolean(scene.answer) && !this.veiled;
+    this.intro.classList.toggle("dl-answer", answered);
+    setWithTerms(this.intro, answered ? scene.answer : scene.intro, scene.terms);
     const marks = { step: clock.reading, playing: clock.playing };
     if (drawn) marks.lr = scene.tracks.map((track) => track.lr).join(",");
     for (const [name, value] of Object.entries(marks)) {
@@ -190,7 +192,7 @@ export class Player {
   rest = () => {
     const { clock, scene } = this;
     this.panels.forEach((panel) => panel.rest());
-    const said = clock.ended ? scene.story.map((sentence) => sentence.text) : [this.readout.node.innerText];
+    const said = clock.ended ? [scene.answer, ...scene.story.map(({ text }) => text)] : [this.readout.node.innerText];
     setText(this.status, [`${scene.clock} ${clock.reading}.`, ...said].join(" "));
   };
 
