@@ -12,7 +12,7 @@ from ..runs import NEAR
 from . import remedies
 from .columns import Array, Indices
 from .kernels import RAN_AWAY, STOPPED
-from .plans import CLOSE, Habits, Plan, good_lr, habits, settling_time
+from .plans import CLOSE, Habits, Plan, habits, settling_time
 from .problem import Problem
 
 
@@ -26,11 +26,14 @@ class Trace:
     status: int
 
 
-def miss(problem: Problem, theta: Array) -> tuple[float, int]:
-    """The worst coefficient's error as a share of its exact value, and which one that is."""
+def miss(problem: Problem, theta: Array, least: float = 1e-6) -> tuple[float, int]:
+    """The worst coefficient's error as a share of its exact value, and which one that is.
+
+    `least` is the allowance for a coefficient of about zero: see `Problem.magnitudes`.
+    """
     error = problem.error(theta)
     with np.errstate(over="ignore", invalid="ignore"):
-        shares = abs(problem.to_original @ error) / problem.magnitudes(theta - error, CLOSE)
+        shares = abs(problem.to_original @ error) / problem.magnitudes(theta - error, least)
     return min(1e300, float(shares.max())), int(shares.argmax())
 
 
@@ -43,11 +46,11 @@ def judge(
         return "unbounded", Finding("fit.separable", figures, remedies.penalise(problem, given))
 
     known = habits(plan.optimizer.name, plan.knobs)
-    off = miss(problem, trace.path[-1])[0]
+    off = miss(problem, trace.path[-1], CLOSE)[0]
     first, before, last = _above_minimum(problem, trace, [0, max(-2, -len(trace.loss)), -1])
     negligible = (NEAR * problem.effect) ** 2 * problem.hessian[0, 0]
     near = off <= CLOSE and last <= max(NEAR * first, negligible)
-    figures |= {"min_loss": problem.min_loss, "percent": 100 * off}
+    figures |= {"min_loss": problem.min_loss, "percent": 100 * miss(problem, trace.path[-1])[0]}
 
     # On a parabola, with every row in every step, theory says exactly what a linear rule does.
     strain = None
@@ -69,7 +72,7 @@ def judge(
         bouncing = last <= 0.01 * first  # an adaptive rule that batches keep slightly off
     else:
         bouncing = _bounces(trace.excess, trace.steps)
-    if bouncing and plan.per_epoch > 1:
+    if bouncing and plan.per_epoch > 1 and not _thrown_about(problem, trace):
         figures["batch_size"] = plan.batch_size
         return "oscillating", Finding("fit.noisy", figures, remedies.settle(problem, plan, given))
     if bouncing:
@@ -82,6 +85,16 @@ def _above_minimum(problem: Problem, trace: Trace, which: list[int]) -> Array:
         return trace.excess[which]
     with np.errstate(over="ignore"):  # from the distance, as a difference of losses would round
         return ((problem.error(trace.path[which]) @ problem.root.T) ** 2).sum(axis=1) / 2
+
+
+def _late(values: Array, trace: Trace) -> float:
+    """Their mean over the last tenth of the run."""
+    return float(values[trace.steps >= 0.9 * trace.steps[-1]].mean())
+
+
+def _thrown_about(problem: Problem, trace: Trace) -> bool:
+    """Whether the fit is, as a rule, clearly worse than none at all: that is more than jitter."""
+    return _late(trace.loss, trace) > 1.2 * problem.loss_at_zero
 
 
 def _had_its_time(plan: Plan, given: Mapping[str, Any], trace: Trace) -> bool:
@@ -108,7 +121,7 @@ def _noise_dominates(problem: Problem, known: Habits, trace: Trace) -> bool:
     travel = known.gain * float(trace.rates[:-1] @ np.diff(trace.steps))
     curvatures, axes = problem.curvatures
     left = problem.error(trace.path[0]) @ axes * np.exp(-0.9 * travel * curvatures)
-    late = trace.excess[trace.steps >= 0.9 * trace.steps[-1]].mean()
+    late = _late(trace.excess, trace)
     return bool(late > 4 * curvatures @ left**2 / 2)
 
 
@@ -132,11 +145,11 @@ def _too_fast(
         kind += "_stride"
     elif plan.per_epoch > 1:
         kind += "_batch"
-        safe = good_lr(problem, plan.optimizer.name, plan.batch_size, knobs=given["knobs"])
-        figures |= {"batch_size": plan.batch_size, "safe": safe}
+        figures |= {"batch_size": plan.batch_size, "safe": remedies.safe_rate(problem, plan, given)}
     else:
         figures["limit"] = known.limit / problem.steepest
-    if known and verdict == "diverged" and problem.scaling == "none" and "high" in blame.figures:
+    wild = verdict == "diverged" or plan.per_epoch > 1
+    if known and wild and problem.scaling == "none" and "high" in blame.figures:
         j = int(np.diag(problem.hessian).argmax())
         if j > 0:  # the steepest direction is a column's, and not the intercept's
             kind += "_column"
@@ -165,10 +178,10 @@ def _unfinished(
     time = settling_time(problem, known, plan.lr, plan.per_epoch == 1) if known else math.inf
     if time > 1e100:
         return "step_limit", Finding("fit.unfinished", figures, mend)
-    more = time * math.log(max(figures["percent"] / 100 / CLOSE, math.e))
+    more = time * math.log(max(miss(problem, trace.path[-1], CLOSE)[0] / CLOSE, math.e))
     needed = float(f"{figures['steps'] + more:.2g}")
     figures["needed"] = int(needed) if needed < 1e12 else needed
     if "high" not in problem.blame.figures:
         return "step_limit", Finding("fit.slow", figures, mend)
     figures |= {key: problem.blame.figures[key] for key in ("name", "low", "high")}
-    return "step_limit", Finding("fit.slow_column", figures, mend)
+    return "step_limit", Finding(problem.blame.kind.replace(".", ".slow_"), figures, mend)

@@ -28,7 +28,11 @@ def blame(problem: "Problem") -> Finding:
     per_row = problem.triangle[:, 1:-1] / problem.count**0.5
     size, deviation = np.linalg.norm(per_row, axis=0), np.linalg.norm(per_row[1:], axis=0)
     deviation = np.maximum(deviation, 1e-16 * size + 1e-150)
-    harm = {"large": size, "small": 1 / deviation, "off_centre": (size / deviation) ** 2}
+    harm = {
+        "large": size * deviation,
+        "small": deviation**-2,
+        "off_centre": (size / deviation) ** 2,
+    }
     cause = max(harm, key=lambda cause: harm[cause].max())
     j = int(harm[cause].argmax())
     design, term = problem.design, problem.design.terms[j]
@@ -81,20 +85,25 @@ def _not_unique(problem: "Problem") -> Finding:
 
 
 def _far_value(problem: "Problem") -> Finding | None:
-    """One cell that makes up nearly all the variance of its column."""
-    design = problem.design
+    """A few cells, such as −9999 for "unknown", that make up nearly all of a column's variance."""
+    design, few = problem.design, min(max(1, problem.count // 12), 100)
     squares = (design.triangle[1:] ** 2).sum(axis=0) * design.centred.spread**2
     reach = np.maximum(design.high - design.mean, design.mean - design.low)
     for j, term in enumerate([*design.terms, design.target], start=1):
         plain = term.level is None and term.power == 1
-        if plain and problem.count >= 8 and reach[j] ** 2 > 0.7 * squares[j]:
-            values = term.values(design.train)
-            row = int(abs(values - design.mean[j]).argmax())
-            rest = np.delete(values, row)
-            if abs(values[row] - rest.mean()) > FAR * rest.std() and rest.min() < rest.max():
-                figures = {"name": term.name, "value": float(values[row])}
-                figures |= {"low": float(rest.min()), "high": float(rest.max())}
-                return _outlier(problem, "fit.outlier_value", row, figures)
+        if not plain or problem.count < 8 or few * reach[j] ** 2 <= 0.7 * squares[j]:
+            continue
+        values = term.values(design.train)
+        away = abs(values - design.mean[j])
+        rows = np.flatnonzero(away > reach[j] / 2)
+        if len(rows) > few or (away[rows] ** 2).sum() <= 0.7 * squares[j]:
+            continue
+        rest = np.delete(values, rows)
+        if np.ptp(rest) > 0 and abs(values[rows] - rest.mean()).min() > FAR * rest.std():
+            figures = {"name": term.name, "value": float(values[away.argmax()])}
+            figures |= {"low": float(rest.min()), "high": float(rest.max())}
+            kind = "fit.outlier_value" if len(rows) == 1 else "fit.outlier_values"
+            return _outlier(problem, kind, rows, figures)
     return None
 
 
@@ -116,10 +125,14 @@ def _far_residual(problem: "Problem") -> Finding | None:
     saved = min(total, errors[row] ** 2 / max(1 - leverage, 1e-12))  # by fitting without the row
     if saved < 0.5 * total or saved < FAR**2 * (total - saved) / spare:
         return None
-    return _outlier(problem, "fit.outlier", row, {"percent": round(100 * saved / total)})
+    return _outlier(problem, "fit.outlier", [row], {"percent": round(100 * saved / total)})
 
 
-def _outlier(problem: "Problem", kind: str, row: int, figures: dict) -> Finding:
-    position = int(problem.design.train[row])
-    skip = Remedy("fit.skip_row", {"skip_rows": (*problem.settings["skip_rows"], position)})
-    return Finding(kind, figures | {"row": position + 1}, (skip,))
+def _outlier(problem: "Problem", kind: str, rows: Any, figures: dict) -> Finding:
+    positions = problem.design.train[rows].tolist()
+    changes = {"skip_rows": (*problem.settings["skip_rows"], *positions)}
+    skip = Remedy("fit.skip_row" if len(rows) == 1 else "fit.skip_rows", changes)
+    numbers = [position + 1 for position in positions[:5]]
+    return Finding(
+        kind, figures | {"row": numbers[0], "rows": numbers, "count": len(rows)}, (skip,)
+    )

@@ -91,7 +91,7 @@ def good_lr(
     if entry.name == "adadelta":  # its first steps are about η√ε long, whatever the slope
         return max(lr, 0.002 * reach / math.sqrt(knobs["eps"]))
     if entry.name == "radam":  # its first steps are plain ones, and no warm-up shields them here
-        return min(lr, 4 / batch_curvature(problem, size))
+        return min(lr, 1.8 / batch_curvature(problem, size))
     return lr
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from decimal import ROUND_DOWN, Context
 from typing import Any
 
 import numpy as np
@@ -30,16 +31,20 @@ QUICK = 2.0  # seconds
 def settle(problem: Problem, plan: Plan, given: Settings) -> tuple[Remedy, ...]:
     """Ways to reach the minimum, the smallest change first."""
     offers = []
-    standard = _better_scaled(problem)
-    if standard is not None:
-        ways = (way for way in (AUTOMATIC, FULL_BATCH, PLAIN) if _settles(standard, given, way))
-        if how := next(ways, None):
-            offers.append(_remedy("standardise", problem, given, how, scaling="standard"))
-    if plan.per_epoch == 1 and habits(plan.optimizer.name, plan.knobs):
+    steady = habits(plan.optimizer.name, plan.knobs) is not None  # its own rate can come to rest
+    if (standard := _better_scaled(problem)) is not None:
+        ways = {"standardise": LONGER} if steady and plan.per_epoch == 1 else {}
+        ways |= {"standardise_automatic": AUTOMATIC, "standardise_full_batch": FULL_BATCH}
+        ways |= {"standardise_plain": PLAIN}
+        if kind := next((k for k, way in ways.items() if _settles(standard, given, way)), None):
+            offers.append(_remedy(kind, problem, given, ways[kind], scaling="standard"))
+    if steady and plan.per_epoch == 1:
         offers += _if_it_settles("run_longer", problem, given, LONGER)
     offers += _if_it_settles("automatic", problem, given, AUTOMATIC)
     if plan.per_epoch > 1:
-        offers += _if_it_settles("full_batch", problem, given, FULL_BATCH)
+        same_rate = {"batch_size": None, **LONGER}
+        kept = _if_it_settles("full_batch", problem, given, same_rate) if steady else []
+        offers += kept or _if_it_settles("full_batch_automatic", problem, given, FULL_BATCH)
     if plan.optimizer.name != "gd" and (plan.optimizer.adaptive or not offers):
         offers += _if_it_settles("plain", problem, given, PLAIN)
     offers = offers or [_last_resort(problem, given)]
@@ -52,16 +57,21 @@ def slow_down(problem: Problem, plan: Plan, given: Settings) -> tuple[Remedy, ..
     offers = [offer for offer in settle(problem, plan, given) if offer.kind != "fit.run_longer"]
     if not habits(plan.optimizer.name, plan.knobs):
         return tuple(offers)
-    safe = good_lr(problem, plan.optimizer.name, plan.batch_size, knobs=given["knobs"])
-    lr = float(f"{safe:.2g}")
+    lr = safe_rate(problem, plan, given)
     if plan.per_epoch == 1 and _settles(problem, given, {**LONGER, "lr": lr}):
         offers = [offer for offer in offers if offer.kind != "fit.automatic"]
-        scaling_first = any(offer.kind == "fit.standardise" for offer in offers)
+        scaling_first = any("scaling" in offer.changes for offer in offers)
         offers.insert(int(scaling_first), _remedy("safe_rate", problem, given, LONGER, lr=lr))
     else:  # it ends the overshoot, but will be slow, or leave batches jittering
         epochs = max(1, 1000 // plan.per_epoch) if given["epochs"] is None else given["epochs"]
-        offers.append(_remedy("safe_rate", problem, given, {"epochs": epochs}, lr=lr))
+        offers.append(_remedy("stop_overshoot", problem, given, {"epochs": epochs}, lr=lr))
     return tuple(offers)
+
+
+def safe_rate(problem: Problem, plan: Plan, given: Settings) -> float:
+    """A good constant rate, rounded down to two digits."""
+    lr = good_lr(problem, plan.optimizer.name, plan.batch_size, knobs=given["knobs"])
+    return float(Context(prec=2, rounding=ROUND_DOWN).create_decimal(f"{lr:.12g}"))
 
 
 def penalise(problem: Problem, given: Settings) -> tuple[Remedy, ...]:

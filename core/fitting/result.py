@@ -196,12 +196,13 @@ class Fit:
             figures: dict[str, Any] = {"percent": 100 * off}
             if plan.per_epoch > 1 and run.verdict in ("converged", "oscillating"):
                 yield Finding("fit.differs_noise", figures | {"batch_size": plan.batch_size})
-            elif off <= CLOSE:
+            elif off <= CLOSE or run.verdict == "converged":
                 yield Finding("fit.differs_slightly", figures)
-            elif worst:
-                yield Finding("fit.differs_weight", figures | {"name": problem.names[worst - 1]})
             else:
-                yield Finding("fit.differs_intercept", figures)
+                value, exact = problem.to_original[worst] @ np.c_[run.path[-1], problem.exact]
+                figures |= {"value": float(value), "exact": float(exact)}
+                named = {"name": problem.names[worst - 1]} if worst else {}
+                yield Finding(f"fit.differs_{'weight' if worst else 'intercept'}", figures | named)
             if plan.knobs.get("weight_decay") and run.settings["lr"] is not None:
                 yield Finding("fit.differs_decay", {"weight_decay": plan.knobs["weight_decay"]})
         if problem.scaling != "none" and problem.size > 1:

@@ -75,7 +75,14 @@ def test_a_large_column_is_blamed_for_an_overflow():
     figures = done.run.finding.figures
     assert (figures["name"], figures["largest"]) == ("area", 3560)
     assert (figures["limit"], figures["scaled_limit"]) == approx((2.020589457701101e-07, 1))
-    assert [r.kind for r in done.run.finding.remedies] == ["fit.standardise", "fit.safe_rate"]
+    standardise, slower = done.run.finding.remedies
+    assert (standardise.kind, standardise.changes) == ("fit.standardise", {"scaling": "standard"})
+    assert (slower.kind, slower.changes["lr"]) == ("fit.stop_overshoot", 1e-7)
+
+
+def test_a_remedy_that_replaces_the_rate_says_so():
+    remedy = fit(OVERFLOW, **RAW, lr=5).run.finding.remedies[0]
+    assert (remedy.kind, remedy.changes["lr"]) == ("fit.standardise_automatic", None)
 
 
 def test_a_flat_looking_loss_is_not_converged():
@@ -139,7 +146,20 @@ FAILURES = [
     (FIVE, {"lr": 1e-10, "stop": Stop(loss_change=1e-6)}, "stalled", "stopped_early"),
     (FIVE, {"lr": 1e-3, "schedule": "exponential"}, "stalled", "rate_faded"),
     (FIVE, {"lr": 1e-20, "start": [1, 1]}, "stalled", "steps_vanished"),
-    (SLOW, RAW | {"lr": 1e-5, "epochs": 1000}, "step_limit", "slow_column"),
+    (SLOW, RAW | {"lr": 1e-5, "epochs": 1000}, "step_limit", "slow_large_column"),
+    (FIVE | {"x": np.arange(5) / 1000}, RAW | {"epochs": 9}, "step_limit", "slow_small_column"),
+    (
+        FIVE | {"x": np.arange(5) + 2000},
+        RAW | {"epochs": 9},
+        "step_limit",
+        "slow_off_centre_column",
+    ),
+    (
+        HUGE | {"y": [0, 1, 0, 1, 1, 0, 0, 1, 0, 1]},
+        LOGISTIC | RAW | {"lr": 0.01, "batch_size": 1, "epochs": 200},
+        "oscillating",
+        "oscillating_batch_column",
+    ),
     (FLATS, {"lr": 1e-3, "epochs": 100}, "step_limit", "slow"),
     (FLATS, {"lr": 1e-4, "epochs": 10, "batch_size": 2}, "step_limit", "slow"),
     (FLATS, {"lr": 0.1, "epochs": 1000, "optimizer": "adam"}, "step_limit", "unfinished"),
@@ -162,9 +182,9 @@ def test_a_failure_is_named_and_every_remedy_works(columns, options, verdict, ki
     assert (done.run.verdict, done.run.finding.kind) == (verdict, f"fit.{kind}")
     assert np.isfinite(done.run.path).all() and np.isfinite(done.run.loss).all()
     assert done.run.finding.remedies
-    for i, remedy in enumerate(done.run.finding.remedies):
+    for remedy in done.run.finding.remedies:
         mended = fit(columns, **options | remedy.changes)
-        if remedy.kind == "fit.safe_rate" and i > 0:  # it ends the overshoot, and may be slow
+        if remedy.kind == "fit.stop_overshoot":  # it ends the overshoot, and may be slow
             assert mended.run.verdict != "diverged" and mended.run.loss[-1] < mended.run.loss[0]
         else:
             assert mended.run.verdict == "converged", remedy
@@ -250,6 +270,21 @@ def test_one_row_that_dominates(column, value, kind):
     assert mended.coefficients[0] == approx(np.polyfit(rest["x"], rest["y"], 1)[0])
     assert (mended.rows_used, mended.rows_left_out.tolist()) == (9, [2])
     assert kind not in findings(mended)
+
+
+def test_a_few_rows_with_a_code_for_unknown():
+    x = np.random.default_rng(0).uniform(30, 90, 80)
+    frame = pd.DataFrame({"x": x, "y": 3 * x + 1})
+    frame.loc[[9, 30], "x"] = -9999
+    finding = findings(fit(frame))["outlier_values"]
+    assert (finding.figures["rows"], finding.figures["value"]) == ([10, 31], -9999)
+    assert fit(frame, **finding.remedies[0].changes).coefficients == approx([3])
+
+
+def test_the_share_that_is_told_is_the_one_in_the_table():
+    done = DATASETS["boston"].fit(batch_size=1, lr=0.01, epochs=20)
+    shares = abs(done.coefficients / done.exact_coefficients - 1)
+    assert findings(done)["differs_noise"].figures["percent"] == approx(100 * shares.max())
 
 
 @pytest.mark.parametrize("name", DATASETS)
