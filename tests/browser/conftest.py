@@ -1,6 +1,9 @@
 import pytest
+from playwright.sync_api import expect
 
 from .harness import LAPTOP, chromium, serve
+
+expect.set_options(timeout=60_000)  # a first visit may have to compile the engine
 
 
 @pytest.fixture(scope="session")

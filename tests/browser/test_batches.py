@@ -2,8 +2,6 @@ from playwright.sync_api import expect
 
 from .harness import drawn, to_end
 
-expect.set_options(timeout=60_000)
-
 
 def test_the_clock_changes_the_winner(visit):
     page = visit("/batches")

@@ -14,8 +14,6 @@ from ui.shell import PAGES
 
 from .harness import LAPTOP, PHONE, drawn, to_end
 
-expect.set_options(timeout=30_000)
-
 RUN_COLOUR = (0xC9, 0x4F, 0x00)  # of the first run, on white
 
 

@@ -10,8 +10,6 @@ from ui.shell import PAGES
 
 from .harness import PHONE, drawn, serve, settled, to_end
 
-expect.set_options(timeout=30_000)
-
 OWN = "/?only=own"
 VERDICT = re.compile("converge|diverge|oscillat|explodes|out of steps|settled", re.I)
 ADDRESSES = ["/" if page == "learning_rate" else f"/{page}" for page in PAGES]

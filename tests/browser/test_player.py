@@ -111,12 +111,12 @@ def test_the_path_follows_the_slider_while_it_is_held_and_snaps_to_the_limit(vis
     page.mouse.move(box["x"] + box["width"] * 0.3, box["y"] + 10)
     page.mouse.down()
     page.mouse.move(band["x"] + 2, box["y"] + 10, steps=5)
-    expect(player).to_have_attribute("data-lr", "1", timeout=30_000)
+    expect(player).to_have_attribute("data-lr", "1")
     expect(player).to_have_attribute("data-playing", "false")
     expect(player.get_by_test_id("story")).to_contain_text("Oscillating")
     page.mouse.move(box["x"] + box["width"] * 0.2, box["y"] + 10)
     page.mouse.up()
-    expect(player).to_have_attribute("data-playing", "true", timeout=30_000)
+    expect(player).to_have_attribute("data-playing", "true")
 
 
 def test_a_typed_rate_diverges_and_its_remedy_mends_it(visit):
@@ -154,7 +154,7 @@ def test_at_rest_the_paths_are_plotly_traces_under_the_overlay(visit):
     page = visit("/race?surface=bowl&start=-2,1&runs=gd:0.1&at=3")
     player = drawn(page)
     markers = player.locator(".dl-plot.dl-resting").first.locator(".scatterlayer .point")
-    expect(markers).to_have_count(4, timeout=30_000)
+    expect(markers).to_have_count(4)
     box = markers.last.bounding_box()
     centre = (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     assert centre == pytest.approx(pixel_of(player, -2 * 0.8**3, 0.8**3), abs=1)
@@ -175,9 +175,9 @@ def test_in_3d_the_overlay_lies_on_the_traces_and_the_camera_survives(visit):
     rate = player.locator(".dl-side .dl-number")
     rate.fill("0.2")
     rate.press("Enter")
-    expect(player).to_have_attribute("data-lr", "0.2", timeout=30_000)
+    expect(player).to_have_attribute("data-lr", "0.2")
     assert "start=-2,1&" in page.url
-    expect(player.locator(".dl-plot.dl-resting")).to_have_count(2, timeout=30_000)
+    expect(player.locator(".dl-plot.dl-resting")).to_have_count(2)
     assert math.dist(plot.evaluate(eye), opening) > 0.1
     # The ring is placed by the overlay; WebGL draws the first dot of the path.
     ring = player.locator(".dl-handle").bounding_box()
@@ -193,14 +193,14 @@ def test_a_fair_race_and_a_look_inside_a_step(visit):
     expect(player.get_by_test_id("story")).to_contain_text("won")
     expect(player.get_by_test_id("results")).to_contain_text("Rates that work")
     player.get_by_role("combobox", name="Look inside a step").select_option("2")
-    expect(player.get_by_test_id("readout")).to_contain_text("v = 0.9 ×", timeout=30_000)
+    expect(player.get_by_test_id("readout")).to_contain_text("v = 0.9 ×")
 
 
 def test_a_guess_is_answered_only_once_the_run_has_played(visit):
     _, player = own_run(visit)
     player.get_by_text("Predict, then watch").click()
     player.get_by_role("button", name="It flies off").first.click()
-    expect(player).to_have_attribute("data-lr", "0.95", timeout=30_000)
+    expect(player).to_have_attribute("data-lr", "0.95")
     expect(player.get_by_test_id("story")).to_be_hidden()
     answer = player.locator(".dl-intro").get_by_text("Not this time. The answer: It settles.")
     expect(answer).to_be_hidden()
@@ -221,5 +221,5 @@ def test_the_browser_chooses_the_language_and_a_switch_keeps_the_state(visit):
     page, player = own_run(visit, "&lr=0.3", locale="zh-CN", **CALM)
     expect(player).to_contain_text("学习率")
     page.get_by_role("button", name="English").click()
-    expect(player).to_contain_text("Learning rate", timeout=30_000)
+    expect(player).to_contain_text("Learning rate")
     expect(player).to_have_attribute("data-lr", "0.3")

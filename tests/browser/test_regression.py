@@ -4,8 +4,6 @@ from playwright.sync_api import expect
 
 from .harness import drawn, pixel_of, settled, to_end
 
-expect.set_options(timeout=60_000)
-
 
 def test_it_opens_playing_and_prices_a_pizza(visit):
     page = visit("/regression")

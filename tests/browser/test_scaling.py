@@ -2,8 +2,6 @@ from playwright.sync_api import expect
 
 from .harness import drawn
 
-expect.set_options(timeout=60_000)
-
 
 def badge(player, side):
     return player.locator(f'[data-panel="{side}"] figcaption .dl-badge')

@@ -6,8 +6,6 @@ from playwright.sync_api import expect
 
 from .harness import drawn
 
-expect.set_options(timeout=60_000)
-
 AREA = [850, 1200, 1500, 1850, 2100, 2600, 3200, 4478]
 PRICE = [199_000, 245_000, 310_000, 340_000, 405_000, 470_000, 590_000, 760_000]
 SLOPE, INTERCEPT = np.polyfit(AREA, PRICE, 1)

@@ -1,6 +1,7 @@
 """The player: one Streamlit component that plays any scene and sends back changes of settings."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -28,6 +29,7 @@ class _Inbox:
     answers: str | None = None  # the id of its last request
     asked: bool = False
     export: str | None = None
+    has: Sequence[Any] = ()  # the keys of the figures that it need not be sent
     whole_page: bool = False  # the change concerns the page's other players too
 
 
@@ -48,6 +50,9 @@ def show(scene: Scene, state: State, key: str = "player") -> None:
         "link": None if state.dragging else links.query(links.parameters(state)),
         "tools": _tools(scene, state, key),
     }
+    for panel in data["panels"]:
+        if panel["figure"]["key"] in inbox.has:
+            panel["figure"] = {"key": panel["figure"]["key"]}
     if not inbox.asked:
         data["words"] = {"share": section("share"), "export": section("export")}
     if inbox.export is not None:
@@ -121,7 +126,8 @@ def _receive(request: Any, state: State) -> _Inbox:
     export, big = changes.pop("export", None), state["big"]
     state.dragging = request.get("live") is True
     state.enter(changes)
-    return _Inbox(str(request.get("id"))[:40], True, export, whole_page=state["big"] != big)
+    has = request["has"] if isinstance(request.get("has"), list) else ()
+    return _Inbox(str(request.get("id"))[:40], True, export, has, whole_page=state["big"] != big)
 
 
 def _serve_assets() -> Spec:

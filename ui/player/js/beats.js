@@ -24,12 +24,14 @@ export function beats({ x, y, slope, labels }, track, { from, to, phase }, proje
   if (phase < 0.3 || next === from) return marks;
   const floor = toData(px, box.bottom - 12)[1];
   const tip = [mix(x[from], x[next], ease(phase, 0.3, 0.55)), floor];
+  const long = Math.abs(toPixel(x[next], floor)[0] - px) > 12;
+  const middle = [mix(x[from], tip[0], 0.5), floor];
   const guide = { colour: "move", size: 1, dashed: 1, alpha: 0.8 };
   return [
     ...marks,
     segment(here, [x[from], floor], guide),
     { kind: "arrow", at: [x[from], floor], to: tip, colour: "move" },
-    { kind: "label", at: [mix(x[from], tip[0], 0.5), floor], colour: "move", text: labels.move },
+    ...(long ? [{ kind: "label", at: middle, colour: "move", text: labels.move }] : []),
     segment(tip, [tip[0], mix(floor, y[next], ease(phase, 0.55, 0.85))], guide),
   ];
 }

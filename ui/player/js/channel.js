@@ -1,5 +1,7 @@
 /** Sends changes to the server with one request in flight; those made meanwhile go as one. */
 
+import { shelved } from "./shelf.js";
+
 // Past this, an unanswered request counts as lost, as when the connection has dropped.
 const PATIENCE_MS = 12_000;
 
@@ -31,7 +33,7 @@ export class Channel {
 
   next() {
     clearTimeout(this.timer);
-    this.flying = this.pending && { ...this.pending, id: Math.random().toString(36).slice(2) };
+    this.flying = this.pending && { ...this.pending, id: Math.random().toString(36).slice(2), has: shelved() };
     this.pending = null;
     if (!this.flying) return;
     this.timer = setTimeout(() => this.next(), PATIENCE_MS);

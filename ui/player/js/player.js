@@ -8,6 +8,7 @@ import { Fold } from "./folds.js";
 import { unpack } from "./numbers.js";
 import { Panel } from "./panel.js";
 import { Readout } from "./readout.js";
+import { restock } from "./shelf.js";
 import { Results, Story } from "./story.js";
 import { setWithTerms } from "./terms.js";
 import { Theme } from "./theme.js";
@@ -96,11 +97,14 @@ export class Player {
   /** Shows a new scene. */
   update(packed) {
     const before = this.scene;
+    const again = packed === this.packed; // as when the theme has changed
+    this.packed = packed;
     const request = this.channel.answered(packed.answers);
     const wasDragging = this.dragging;
     if (request) this.dragging = request.live;
     if (this.dragging !== wasDragging) this.panels.forEach((panel) => panel.remember(this.dragging));
-    const scene = (this.scene = unpack(packed));
+    const scene = (this.scene = again ? before : unpack(packed));
+    restock(scene.panels);
     this.clock.load(scene.tracks, scene.beats);
     // A drag shows whole paths, unless the link keeps the outcome for when it is played.
     if (this.dragging && !scene.options.veil) this.transport.act((clock) => clock.seek(clock.last));

@@ -17,7 +17,7 @@ function squeeze(layout) {
 
 /** Plotly fits a scene to the height alone, so a narrow plot needs a smaller one. */
 function standBack({ aspectratio }, shape) {
-  for (const axis in aspectratio) aspectratio[axis] *= Math.min(1, shape / 1.65);
+  for (const axis in aspectratio) aspectratio[axis] *= Math.min(1, shape / 1.8);
 }
 
 export class Plot {
