@@ -10,12 +10,14 @@ from tests.browser.harness import LAPTOP, ROOT, serve
 _SHOWN = """
 window.shown = () => {
     const players = [...document.querySelectorAll('[data-testid=player][data-lr]')];
-    if (players.length) return players.map((root) => root.player.scene.answers).join();
+    const marks = players.map(({ player: { scene } }) => scene.tools.page + scene.answers);
+    if (marks.length) return marks.join();
     const plot = document.querySelector('.js-plotly-plot');
     return plot?.querySelector('.scatterlayer .trace') ? plot._fullLayout.meta : null;
 };
 // Resolves once the next frame in which `ready()` holds has been painted.
-window.painted = (ready) => new Promise((done) => {
+window.painted = (ready) => new Promise((done, fail) => {
+    setTimeout(() => fail(new Error('no new picture')), 90_000);
     const finish = () => done(performance.now());
     const look = () => (ready() ? setTimeout(finish) : requestAnimationFrame(look));
     requestAnimationFrame(look);

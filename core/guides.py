@@ -57,6 +57,12 @@ def opening_rate(
         rate = np.fmin(0.4 / curvature, 0.15 * width / slope)
     if not 1e-30 < rate < 1e12:
         return entry.lr
+    # Beside a pole, as of log x, the safe rate is so small that nothing would be seen to move.
+    with np.errstate(all="ignore"):
+        first_slope = np.abs(formula.gradients([start])).max()
+        visible = np.fmin(0.01 * width / first_slope, 0.4 / np.abs(formula.hessians([start])).max())
+    if 30 * rate < visible < 1e12:
+        rate = visible
     # Momentum adds up to ten steps' worth of gradient.
     return _rounded(rate / 4 if entry.carries == "v" else rate)
 

@@ -32,6 +32,7 @@ def loss_panel(
         heights = [np.maximum(gap, span[0] / 10) for gap in gaps]
         title = t("chart.below_maximum" if maximize else "chart.above_minimum")
     end = _round_up(max((track.times[-1] for track in tracks), default=1))
+    end = max(end, 5) if all(track.times.dtype.kind == "i" for track in tracks) else end
     x = figures.axis(clock or t("player.step"), (0, end), nticks=5)
     y = figures.axis("", span, log=best is not None, nticks=5)
     if best is not None:

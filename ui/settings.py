@@ -59,6 +59,8 @@ class Number:
             value = float(_plain(text))
         except ValueError:
             raise SettingError("setting.number", value=shown(text)) from None
+        if value <= 0 < self.low < 1e-100:
+            raise SettingError("setting.positive", value=shown(text))
         if not self.low <= value <= self.high:
             raise SettingError("setting.range", value=shown(text), low=self.low, high=self.high)
         if self.whole and not value.is_integer():

@@ -45,7 +45,9 @@ def begin(page: str, table: Table, commands: Mapping[str, Command] | None = None
         _menu(state)
     with st.container(key="heading", gap=None):
         if links.shows(state, "page"):
-            st.html(f'<h1 class="dl-heading">{escape(t(f"page.{page}.question"))}</h1>')
+            # The question may give away an outcome that the link hides.
+            heading = t(f"page.{page}.name" if state["hide"] else f"page.{page}.question")
+            st.html(f'<h1 class="dl-heading">{escape(heading)}</h1>')
         for name, error in notices.items():
             st.warning(markdown(t("app.bad_link", name=name, reason=refusal(error))))
     return state

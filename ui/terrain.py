@@ -49,8 +49,9 @@ class Terrain:
         if run.verdict == "converged" and len(self.goals.values):
             best, sign = self.goals.values[0], -1 if self.maximize else 1
             if sign * (run.loss[-1] - best) > 0.01 * abs(run.loss[0] - best) > 0:
+                shown = 0 if abs(best) < 1e-8 * abs(run.loss[-1]) else best
                 key = "picture.only_local_top" if self.maximize else "picture.only_local"
-                sentence["text"] = joined([sentence["text"], t(key, best=best)])
+                sentence["text"] = joined([sentence["text"], t(key, best=shown)])
         return sentence
 
     def best_loss(self, runs: Sequence[Run]) -> float | None:

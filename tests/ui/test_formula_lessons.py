@@ -40,7 +40,7 @@ def press(state, scene, label):
         ("0.1", 45, 2.499891109642585, "converged"),
         ("0.5", 2, 2.5, "converged"),
         ("0.8", 21, 2.500054842376601, "converged"),
-        ("1", 1, 5.0, "oscillating"),
+        ("1", 20, 0.0, "oscillating"),
         ("1e−10", 1, 5e-10, "stalled"),
         ("1.1", None, None, "diverged"),
         ("Stop on a small gradient", 45, 2.500043556142966, "converged"),

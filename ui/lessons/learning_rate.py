@@ -30,7 +30,11 @@ EXPERIMENTS: dict[str, dict[str, Any]] = {
     "right": _HILLS | {"start": (2.0,)},
     "uphill": _BOWL | {"f": "4 - (θ - 2.5)^2", "up": True, "lr": 0.1},
 }
-RATES = (1e-10, 0.001, 0.01, 0.1, 0.5, 0.8, 1.0, 1.1)
+_BOUNCING = {"stop": "none", "steps": 20}  # at η = 1 the usual rule fires after the first hop
+RATES: dict[float, dict[str, Any]] = {
+    lr: _BOWL | {"lr": lr} | (_BOUNCING if lr == 1 else {})
+    for lr in (1e-10, 0.001, 0.01, 0.1, 0.5, 0.8, 1.0, 1.1)
+}
 _TRIO = {"lr1": (0.01, "run1"), "lr2": (0.8, "run2"), "lr3": (1.1, "run0")}
 
 
@@ -60,7 +64,7 @@ def _side(run: core.Run) -> str:
 _OUTCOMES = ("converged", "oscillating", "diverged")
 QUIZ = {
     "near": Question({"lr": 0.95}, _OUTCOMES, lambda run: run.verdict),
-    "edge": Question({"lr": 1.0, "stop": "none", "steps": 40}, _OUTCOMES, lambda run: run.verdict),
+    "edge": Question(RATES[1.0], _OUTCOMES, lambda run: run.verdict),
     "valley": Question(EXPERIMENTS["right"], ("lowest", "nearest"), _side),
 }
 
@@ -160,16 +164,20 @@ def _story(state: State, land: Terrain, run: core.Run) -> Spec:
         return descents.spelled(state, changes, lr=changes.get("lr", state["lr"]))
 
     sentence = land.explain(run, translate)
-    if run.verdict == "oscillating" and run.steps == 1 and state["stop"] == "loss":
-        sentence["text"] = joined([sentence["text"], t("learning_rate.fooled")])
-        onward = controls.button(t("learning_rate.keep_going"), state.spell(stop="none", steps=40))
-        sentence["actions"].insert(0, onward)
+    if run.verdict == "oscillating" and abs(run.loss[1] - run.loss[0]) < state["tol"]:
+        if run.steps == 1 and state["stop"] == "loss":
+            text, label, changes = "fooled", "keep_going", _BOUNCING
+        else:
+            text, label, changes = "would_be_fooled", "be_fooled", {"stop": "loss"}
+        sentence["text"] = joined([sentence["text"], t(f"learning_rate.{text}")])
+        other_way = controls.button(t(f"learning_rate.{label}"), state.spell(**changes))
+        sentence["actions"].insert(0, other_way)
     return sentence
 
 
 def _controls(state: State, land: Terrain) -> list[Spec]:
     calm = {name: SETTINGS[name].default for name in ("schedule", "noise")}
-    rates = [controls.preset(state, number(lr), _BOWL | calm | {"lr": lr}) for lr in RATES]
+    rates = [controls.preset(state, number(lr), values | calm) for lr, values in RATES.items()]
     experiments = [
         controls.preset(state, t(f"learning_rate.experiment.{name}"), values | calm)
         for name, values in EXPERIMENTS.items()
@@ -179,7 +187,7 @@ def _controls(state: State, land: Terrain) -> list[Spec]:
         controls.rate("lr", t("control.rate"), state["lr"], "run0", land.guide),
         descents.start_field(state),
         descents.formula_field(state["f"]),
-        controls.buttons("rates", rates, t("learning_rate.rates")),
+        controls.buttons("rates", rates, t("learning_rate.rates"), style="segments"),
         controls.buttons("experiments", experiments, t("learning_rate.experiments")),
     ]
 

@@ -177,22 +177,27 @@ def _story(state: State, result: Result, tracks: Mapping[int, Track]) -> Spec:
     if len(tracks) == 1:
         [(place, run)] = result.runs.items()
         return result.land.explain(run, _remedy_for(state, place))
-    arrived = {i: run for i, run in result.runs.items() if run.verdict == "converged"}
-    text = t("race.nobody")
-    if arrived:
-        sign = -1 if state["up"] else 1
-        ends = {i: sign * run.loss[-1] for i, run in arrived.items()}
-        fall = max(sign * run.loss[0] - ends[i] for i, run in arrived.items())
-        lowest = [i for i in arrived if ends[i] - min(ends.values()) <= 1e-3 * abs(fall)]
-        first = min(lowest, key=lambda i: arrived[i].steps)
-        # With no stop rule, or none that has fired, the steps taken say nothing of speed.
-        timed = arrived[first].steps < state["steps"]
-        figures = {"name": tracks[first].label, "steps": arrived[first].steps}
-        key = "race.all_arrived" if len(arrived) == len(tracks) else "race.arrived"
-        count = t(key, count=len(arrived), total=len(tracks))
-        text = joined([count, t("race.first", **figures) if timed else ""])
     fair = controls.button(t("race.fair"), state.spell(fair=True), hint=t("race.fair_hint"))
-    return verdicts.sentence(text, actions=[fair])
+    return verdicts.sentence(_summary(state, result, tracks), actions=[fair])
+
+
+def _summary(state: State, result: Result, tracks: Mapping[int, Track]) -> str:
+    """How many converged, and who did best: the lowest end first, then the fewest steps."""
+    arrived = {i: run for i, run in result.runs.items() if run.verdict == "converged"}
+    if not arrived:
+        return t("race.nobody")
+    sign = -1 if state["up"] else 1
+    falls = {i: sign * (run.loss[0] - run.loss[-1]) for i, run in arrived.items()}
+    deepest = max(falls.values())
+    lowest = [i for i in arrived if deepest - falls[i] <= 1e-3 * abs(deepest)]
+    best = min(lowest, key=lambda i: (arrived[i].steps, -falls[i]))
+    if arrived[best].steps == state["steps"]:  # no stop rule fired, so steps say nothing of speed
+        manner = "closest"
+    else:
+        manner = "first" if len(lowest) == len(arrived) else "deepest"
+    count = "race.all_arrived" if len(arrived) == len(tracks) else "race.arrived"
+    winner = t(f"race.{manner}", name=tracks[best].label, steps=arrived[best].steps)
+    return joined([t(count, count=len(arrived), total=len(tracks)), winner])
 
 
 def _table(state: State, result: Result, tracks: Mapping[int, Track]) -> Spec | None:
@@ -209,6 +214,8 @@ def _table(state: State, result: Result, tracks: Mapping[int, Track]) -> Spec | 
                 figures = [number(standing.steps), number(standing.evaluations), band]
         name = {"text": tracks[i].label, "colour": tracks[i].colour}
         cause = result.land.explain(run, _remedy_for(state, i))
+        if result.fair and result.fair.standings[place].band:
+            cause["text"] = ""  # it would count the steps to rest, beside those to the target
         rows.append([name, number(run.settings["lr"]), *figures, cause])
     heads = [t(f"race.column.{name}") for name in ("optimizer", "rate", *columns, "verdict")]
     return verdicts.table(heads, rows) if rows else None

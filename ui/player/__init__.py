@@ -44,7 +44,7 @@ def show(scene: Scene, state: State, key: str = "player") -> None:
     def receive() -> None:
         st.session_state[f"{name}-inbox"] = _receive(st.session_state[name].get("request"), state)
 
-    data = payload(scene, state) | {
+    data: Spec = payload(scene, state) | {
         "assets": _serve_assets(),
         "answers": inbox.answers,
         "link": None if state.dragging else links.query(links.parameters(state)),

@@ -37,7 +37,7 @@ export function beats({ x, y, slope, labels }, track, { from, to, phase }, proje
 }
 
 /** On a map: the parts of the step tip to tail, then their sum, scaled to a size that can be read. */
-export function arrows({ x, y, parts, sum, scaled }, track, { from, phase }, { toPixel }) {
+export function arrows({ x, y, parts, sum, scaled }, track, { from, phase }, { toPixel, toData, box }) {
   if (from >= sum.dx.length) return [];
   const origin = [x[from], y[from]];
   const [px, py] = toPixel(...origin);
@@ -61,7 +61,7 @@ export function arrows({ x, y, parts, sum, scaled }, track, { from, phase }, { t
     marks.push(...arrow(tail, part, ease(phase, i * beat, (i + 1) * beat)));
     tail = [tail[0] + part.dx[from] * zoom, tail[1] + part.dy[from] * zoom];
   });
-  const note = { kind: "label", at: origin, colour: "muted", below: true };
+  const note = { kind: "label", at: toData(box.left + 4, box.top + 4), colour: "ink" };
   if (zoom > 1) marks.push({ ...note, text: scaled.replace("{zoom}", zoom.toLocaleString("en")) });
   const broad = parts.length ? { size: 7, alpha: 0.45 } : {}; // so that its parts show on top of it
   return [...arrow(origin, sum, ease(phase, 0.6, 1), broad), ...marks];

@@ -74,7 +74,8 @@ function slider(player) {
     if (!player.stale) toggle.checked = spec.switch?.on;
     setWithTerms(name, spec.label, player.scene.terms);
     setBadge(verdict, spec.badge);
-    box.update(spec, String(Number(spec.value.toPrecision(10))));
+    const value = Number(spec.value.toPrecision(10));
+    box.update(spec, value && Math.abs(value) < 1e-3 && String(value).length > 7 ? value.toExponential() : String(value));
     track.update(spec, player.stale);
   };
   return { node, update };

@@ -46,6 +46,7 @@ export class Panel {
     this.spec = spec;
     this.node.dataset.panel = spec.id;
     this.node.style.flexGrow = spec.weight;
+    this.frame.dataset.veil = this.player.scene.texts.veiled;
     this.canvas.ariaLabel = spec.description;
     this.caption.hidden = !spec.title;
     this.note.hidden = !spec.note;

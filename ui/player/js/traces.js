@@ -5,6 +5,7 @@ import { format } from "./numbers.js";
 // Each marker is an SVG node; past this many, the dots have merged into the line anyway.
 const MOST_MARKERS = 800;
 const APART_PIXELS = 1;
+const FAR_PIXELS = 1e6;
 
 const escape = (text) => text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
@@ -21,6 +22,13 @@ function distinct({ x, y, z, count = x.length }, { toPixel }) {
   return kept;
 }
 
+/** SVG cannot place a point of a run that has run away, so it is drawn nearer, in its direction. */
+function withinReach(point, { flat, toPixel, toData }) {
+  const [x, y] = flat ? toPixel(...point) : [0, 0];
+  const excess = Math.max(Math.abs(x), Math.abs(y)) / FAR_PIXELS;
+  return excess > 1 ? toData(x / excess, y / excess) : point;
+}
+
 /**
  * @param {import("./types.js").Mark[]} marks  Those with a `track`.
  * @param {import("./theme.js").Theme} theme
@@ -28,7 +36,8 @@ function distinct({ x, y, z, count = x.length }, { toPixel }) {
 export function tracesOf(marks, theme, stepName, projection) {
   return marks.map((mark, n) => {
     const kept = distinct(mark, projection);
-    const [x, y, z] = [mark.x, mark.y, mark.z].map((axis) => axis && kept.map((i) => axis[i]));
+    const points = kept.map((i) => withinReach([mark.x[i], mark.y[i], mark.z?.[i]], projection));
+    const [x, y, z] = [mark.x, mark.y, mark.z].map((axis, n) => axis && points.map((point) => point[n]));
     const color = theme.colour(mark.colour);
     const radius = (mark.kind === "dots" ? mark.size : mark.dots) * theme.scale;
     const joined = mark.kind === "line";
