@@ -51,13 +51,15 @@ def next_points(run: Run) -> np.ndarray:
     return following
 
 
-def timed(work: Callable[[], T], tries: int) -> tuple[T, float]:
+def timed(
+    work: Callable[[], T], tries: int, clock: Callable[[], float] = time.perf_counter
+) -> tuple[T, float]:
     """The result, and the seconds of the quickest try: the first may have had to compile."""
     quickest = np.inf
     for _ in range(tries):
-        began = time.perf_counter()
+        began = clock()
         result = work()
-        quickest = min(quickest, time.perf_counter() - began)
+        quickest = min(quickest, clock() - began)
     return result, quickest
 
 
@@ -88,7 +90,10 @@ def two_ways_when_wide(tries: int) -> TwoWays:
 
 @dataclass(frozen=True)
 class Trial:
-    """One way of fitting the Boston data, timed from the table to the weights."""
+    """One way of fitting the Boston data, timed from the table to the weights.
+
+    The time is its own thread's CPU time, which waiting for other visitors does not add to.
+    """
 
     problem: Problem
     fit: Fit | None  # None for the exact answer
@@ -97,7 +102,7 @@ class Trial:
 
 
 def boston_exact() -> Trial:
-    problem, seconds = timed(DATASETS["boston"].prepare, 3)
+    problem, seconds = timed(DATASETS["boston"].prepare, 3, time.thread_time)
     assert problem.exact is not None
     return Trial(problem, None, metrics(problem, problem.exact)["test"]["r2"], seconds)
 
@@ -106,7 +111,9 @@ def boston_descent(scaling: str, **changes: Any) -> Trial:
     """The lesson's row-by-row descent, with these `changes` to the arguments of `train`."""
     boston = DATASETS["boston"]
     arguments = {**boston.lesson, **changes}
-    fit, seconds = timed(lambda: train(boston.prepare(scaling=scaling), **arguments), 3)
+    fit, seconds = timed(
+        lambda: train(boston.prepare(scaling=scaling), **arguments), 3, time.thread_time
+    )
     return Trial(fit.problem, fit, fit.metrics["test"]["r2"], seconds)
 
 

@@ -19,5 +19,5 @@ def scaling() -> None:
 
 
 scaling()
-notes.prose(f"{t('dataset.boston.name')}: {t('dataset.boston.about')}")
+notes.prose(t("scaling.side", name=t("dataset.boston.name"), text=t("dataset.boston.about")))
 shell.end(state)

@@ -5,7 +5,7 @@ keeps its own figures: hold on to it (`State.remember`) for as long as its probl
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
+from html import escape
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from core.fitting import Fit, Problem, geometry, views
 from core.guides import RateGuide, rate_guide
 
 from . import charts, figures, layers
-from .scene import Figure, Panel, Track
+from .names import Namer, short
+from .scene import Figure, Panel, Spec, Track
 from .texts import t
 
 View = tuple[tuple[float, float], tuple[float, float]]
@@ -56,18 +57,21 @@ class LossMap:
         view: View,
         equal: bool = True,
         axes: Sequence[str] = (),
+        name: Namer = short,
     ) -> None:
-        """`equal` gives both axes one scale. `axes` names them, in place of their weights."""
-        self._axes = axes
+        """`equal` gives both axes one scale. `axes` names them; else `name` words their terms."""
+        self._axes, self._name = axes, name
         self.problem, self.plane, self.view, self.equal = problem, plane, view, equal
         self._figures: dict[tuple[object, ...], tuple[Figure, figures.Lift | None]] = {}
 
     @classmethod
-    def around(cls, fits: Sequence[Fit], plane: geometry.Plane | None = None) -> "LossMap":
+    def around(
+        cls, fits: Sequence[Fit], plane: geometry.Plane | None = None, name: Namer = short
+    ) -> "LossMap":
         """On a square around the minimum that holds the starts of `fits`."""
         corners = geometry.surface(fits, plane, size=2)
         (left, right), (bottom, top) = corners.x.tolist(), corners.y.tolist()
-        return cls(fits[0].problem, corners.plane, ((left, right), (bottom, top)))
+        return cls(fits[0].problem, corners.plane, ((left, right), (bottom, top)), name=name)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -78,9 +82,11 @@ class LossMap:
             return t("fits.first_direction"), t("fits.second_direction"), t("picture.loss")
         terms = self.problem.names
         axes = (
-            t("fits.weight", name=terms[j - 1]) if j else t("fits.intercept")
+            t("fits.weight", name=self._name(terms[j - 1])) if j else t("fits.intercept")
             for j in self.plane.weights
         )
+        if self.problem.scaling != "none":
+            axes = (t("fits.scaled", axis=axis) for axis in axes)
         return *axes, t("picture.loss")
 
     def start_at(self, point: Sequence[float]) -> tuple[float, ...]:
@@ -146,8 +152,10 @@ class Scatter:
         feature: Hashable | None = None,
         view: View | None = None,
         limit: int = 500,
+        name: Namer = short,
     ) -> None:
-        self.problem = problem
+        self.problem, self._name = problem, name
+        self._figures: dict[tuple[object, ...], Figure] = {}
         straight = problem.settings["degree"] == 1 and not problem.logistic
         self.points = views.points(problem, limit)  # a sample, if `total` is more than it holds
         ends, _ = views.line(problem, feature, size=2)
@@ -158,27 +166,28 @@ class Scatter:
         along = np.linspace(left, right, 2 if straight else 100)
         self._curve = views.line(problem, self.feature, along)
 
-    @cached_property
-    def figure(self) -> Figure:
+    def _figure(self, across: str, up: str, key: tuple[tuple[str, str], ...]) -> Figure:
         """Training rows are dots, and test rows are rings."""
-        test = self.points.test
-        traces = [figures.points(self.x[~test], self.y[~test])]
-        if test.any():
-            traces.append(figures.points(self.x[test], self.y[test], symbol="circle-open"))
-        across = figures.axis(str(self.feature), self.view[0])
-        return figures.flat(traces, across, figures.axis(self._target, self.view[1]))
+        if (across, up, key) not in self._figures:
+            test = self.points.test
+            traces = [figures.points(self.x[~test], self.y[~test])]
+            if test.any():
+                traces.append(figures.points(self.x[test], self.y[test], symbol="circle-open"))
+            traces += [_key_line(self.view, place, *entry) for place, entry in enumerate(key)]
+            axes = figures.axis(across, self.view[0]), figures.axis(up, self.view[1])
+            self._figures[across, up, key] = figures.flat(traces, *axes)
+        return self._figures[across, up, key]
 
-    @property
-    def _target(self) -> str:
-        return str(self.problem.settings["target"])
-
-    def panel(self, tracks: Sequence[Track], residuals: str = "gaps") -> Panel:
+    def panel(self, tracks: Sequence[Track], residuals: str = "gaps", keyed: bool = False) -> Panel:
         """A line or curve for each track. The first has its residuals: "gaps", "squares" or "".
 
         Those are left out if the model has other features, since they would not end on the curve.
+        `keyed` names the tracks in the top left corner.
         """
-        description = t("fits.scatter", target=self._target, feature=str(self.feature))
-        panel = Panel("scatter", self.figure, [], description)
+        across, up = self._name(self.feature), self._name(self.problem.settings["target"])
+        key = tuple((each.label, each.colour) for each in tracks if keyed)
+        description = t("fits.scatter", target=up, feature=across)
+        panel = Panel("scatter", self._figure(across, up, key), [], description)
         logistic = self.problem.logistic
         alone = all(term.column.label == self.feature for term in self.problem.design.terms)
         for each in tracks[:1] if residuals and alone else ():
@@ -188,3 +197,10 @@ class Scatter:
             path = each.subject.run.path
             panel.layers.append(layers.model(each, *self._curve, path, "line", logistic=logistic))
         return panel
+
+
+def _key_line(view: View, place: int, label: str, colour: str) -> Spec:
+    (left, _), (bottom, top) = view
+    words: Spec = {"type": "scatter", "mode": "text", "text": [f" ● {escape(label)}"]}
+    words |= {"x": [left], "y": [top - (0.05 + 0.09 * place) * (top - bottom)], "hoverinfo": "skip"}
+    return words | {"textposition": "middle right", "textfont": {"color": f"@{colour}", "size": 13}}

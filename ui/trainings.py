@@ -1,6 +1,7 @@
 """The settings that every page about a fit has, and how a remedy becomes a change of them."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 from core import fitting
@@ -10,6 +11,7 @@ from core.fitting.previews import settings_after
 from core.optimizers import OPTIMIZERS
 
 from . import controls, descents, racers, schedules, verdicts
+from .names import built_in, renamed
 from .scene import Spec
 from .settings import ANY_NUMBER, SEED, Choice, Number, Setting, read_knobs, write_knobs
 from .state import Command, State
@@ -18,6 +20,8 @@ from .texts import t
 Values = Mapping[str, Any]
 
 EPOCHS = Number(0, 10**9, whole=True)
+# The findings that say the same as those which blame a column, without advice on scaling it.
+_WITHOUT_COLUMN = ("fit.slow", "fit.diverged_batch", "fit.diverged")
 
 
 class KnobsKind:
@@ -106,7 +110,7 @@ def preset(state: State, label: str, values: Values, loose: Collection[str] = ()
 def translator(
     state: State, fit: Fit, **names: str
 ) -> Callable[[Values], Mapping[str, str] | None]:
-    """Turns a remedy for `fit` into settings, for `verdicts.explain` and `verdicts.remedies`.
+    """Turns a remedy for `fit` into settings, for `verdicts.remedies`.
 
     An argument of `core.fit` goes to the setting of the same name, or to the one in `names`. A
     remedy gets no button if it changes one for which the page has no setting.
@@ -126,7 +130,12 @@ def translator(
 
 def story(state: State, fit: Fit, **names: str) -> Spec:
     """What happened to `fit`, why, and the buttons that mend it. See `translator`."""
-    return verdicts.explain(fit.run, translator(state, fit, **names))
+    finding = renamed(fit.run.finding, built_in)
+    remedies = verdicts.remedies(finding, translator(state, fit, **names))
+    if finding.kind.endswith("_column") and "scaling" not in names:
+        kind = next(filter(finding.kind.startswith, _WITHOUT_COLUMN), finding.kind)
+        finding = replace(finding, kind=kind)
+    return verdicts.sentence(verdicts.words(finding), fit.run.verdict, remedies)
 
 
 def groups(
@@ -154,6 +163,12 @@ def groups(
         (t("fits.pace"), schedules.editor(state)),
         (t("control.group.ending"), ending),
     ]
+
+
+def optional_field(state: State, name: str, label: str, unset: str) -> Spec:
+    """A box that may be left empty, and then shows the text `unset` and not the link's word."""
+    box = controls.field(state, name, label, placeholder=unset)
+    return box | {"value": ""} if state[name] is None else box
 
 
 def dimension_switch(state: State) -> Spec:

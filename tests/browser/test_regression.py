@@ -43,7 +43,7 @@ def test_the_line_is_dragged_by_hand_and_then_left_to_descent(visit):
 def test_the_other_convention_diverges_and_the_remedy_mends_it(visit):
     page = visit("/regression?solid=1")
     player, story = drawn(page), page.get_by_test_id("story")
-    player.get_by_role("button", name="1/m", exact=True).click()
+    player.get_by_role("button", name="mean (1/m)", exact=True).click()
     expect(story).to_contain_text("Diverged")
     story.get_by_role("button", name="Use the rate").click()
     expect(story).to_contain_text("Converged")

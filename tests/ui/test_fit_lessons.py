@@ -97,7 +97,7 @@ def test_the_other_figures_of_the_lines_are_shown():
 
 @pytest.mark.parametrize(("loss", "factor"), [("half_mse", 1), ("mse", 2), ("sse", 10)])
 def test_the_limit_moves_with_the_convention(loss, factor):
-    assert f"η = {0.0138053 / factor:.4g}" in Visit("regression", loss=loss).packed
+    assert f"under {0.0138053 / factor:.4g}" in Visit("regression", loss=loss).packed
 
 
 def test_the_worked_step_is_the_step_that_was_taken():
@@ -170,7 +170,7 @@ def test_extreme_settings_are_still_drawn(page, link):
 @pytest.mark.parametrize("page", PAGES)
 def test_every_optimizer_opens_at_a_rate_that_it_can_bear(page):
     for optimizer in batch_setup.OPTIONS if page == "batches" else OPTIMIZERS:
-        visit = Visit(page).send({"optimizer": optimizer})
+        visit = Visit(page).send({"optimizer": optimizer, "safe": "1"})
         assert not visit.state.problems
         for track in visit.scene.tracks:
             assert track.subject.plan.optimizer.name == optimizer
@@ -191,7 +191,7 @@ def sentences(visit):
         ("regression", {"stop": "loss", "tol": "0.01"}, 0),
         ("regression", {"optimizer": "lion", "lr": "1"}, 0),
         ("regression", {"optimizer": "momentum", "knobs": "gamma:0.5", "lr": "1"}, 0),
-        ("scaling", {"second": "CRIM", "epochs": "20"}, 0),
+        ("scaling", {"second": "CRIM", "epochs": "20", "safe": "1"}, 0),
         ("scaling", {"second": "CRIM", "lr_left": "0.1"}, 0),
         ("scaling", {"second": "CRIM", "lr_right": "5"}, 1),
         ("batches", {"lr_full": "1"}, 0),
@@ -276,10 +276,10 @@ def test_the_answers_about_a_line_are_true():
 
 def test_the_answers_about_scaling_are_true():
     visit = Visit("scaling")
-    assert visit.guess("same_rate") == "diverged"
+    assert visit.guess("safe_rate") == "step_limit"
     raw, scaled = visit.result.values()
     assert scaled.run.verdict == "converged"
-    assert 200 < 0.1 / raw.max_stable_lr < 1000
+    assert 0.8 < raw.lr / raw.max_stable_lr < 1
     assert raw.problem.rows[:, raw.problem.names.index("AGE") + 1].max() == 100
 
     assert visit.guess("better") == "same"
@@ -340,3 +340,38 @@ def test_residuals_are_drawn_only_where_they_end_on_the_curve():
         fit = DATASETS[name].fit()
         panel = fits.Scatter(fit.problem).panel([fits.track(fit, name, "run0")])
         assert ("gaps" in [layer["style"] for layer in panel.layers]) == drawn
+
+
+def test_scaling_opens_on_a_blow_up_and_one_click_makes_it_crawl():
+    visit = Visit("scaling")
+    raw, scaled = visit.result.values()
+    assert raw.lr == scaled.lr
+    assert (raw.run.verdict, scaled.run.verdict) == ("diverged", "converged")
+    assert "AGE · share of old homes (scaled)" in visit.packed
+    same, safe = visit.scene.controls[-1]["items"]
+    assert visit.send(safe["set"]).result["left"].run.verdict == "step_limit"
+    assert visit.send(same["set"]).result["left"].run.verdict == "diverged"
+
+
+def test_scaling_counts_steps_as_its_verdicts_do():
+    for track in Visit("scaling", all="1").scene.tracks:
+        assert track.times[-1] == track.subject.run.steps
+
+
+def test_no_update_is_shown_while_fitting_by_hand():
+    assert "intercept: " in Visit("regression").packed
+    assert "intercept: " not in Visit("regression", hand="1").packed
+
+
+@pytest.mark.parametrize(
+    ("page", "link"),
+    [
+        ("batches", {"data": "rare_words"}),
+        ("batches", {"data": "rare_words", "lr_mini": "5"}),
+        ("regression", {"lr": "1"}),
+        ("regression", {"lr": "1e-4"}),
+    ],
+)
+def test_a_page_with_no_scaling_does_not_advise_it(page, link):
+    text = sentences(Visit(page, **link))[0]["text"]
+    assert "tandardis" not in text and "{" not in text

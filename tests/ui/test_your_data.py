@@ -9,9 +9,18 @@ import pytest
 
 import core
 from core import fitting
-from ui import links, player
+from ui import links, player, texts
 from ui.exports.sheets import csv_bytes
-from ui.lessons.your_data import desk, downloads, running, settings, sources, staging
+from ui.lessons.your_data import (
+    desk,
+    details,
+    downloads,
+    intake,
+    running,
+    settings,
+    sources,
+    staging,
+)
 from ui.state import State
 
 RANDOM = np.random.default_rng(5)
@@ -30,6 +39,7 @@ def least_squares(target, *features):
 
 
 HOUSES = text_of(area=AREA, age=AGE, price=PRICE)
+LETTER = "Dear team,\nThe model gave NaN again, sorry.\nPlease look at it, thanks.\nBest, Sam\n"
 
 
 class Page:
@@ -65,6 +75,14 @@ class Page:
         """The coefficients that the table gives for descent."""
         rows = self.scene.table["rows"][: len(self.result.fit.terms) + 1]
         return [float(row[1].replace(",", "").replace("−", "-")) for row in rows]
+
+    def control(self, name):
+        folded = [c for fold in self.scene.folds for g in fold["groups"] for c in g["controls"]]
+        return next(each for each in [*self.scene.controls, *folded] if each["set"] == name)
+
+    @property
+    def answer(self):
+        return self.scene.folds[0]["groups"][0]["title"]
 
     def download(self, name):
         data = csv_bytes(downloads.TABLES[name](self.state["data"], self.result.fit))
@@ -104,7 +122,7 @@ def test_unscaled_diverges_and_the_column_is_blamed():
 @pytest.mark.parametrize("name", sources.SAMPLES)
 def test_just_past_the_limit_fails(name):
     page = Page(data=name)
-    page.press("Try just past")
+    page.press("Try a rate that is too large" if name == "exam" else "Try just past")
     assert page.result.fit.run.verdict in ("diverged", "oscillating")
 
 
@@ -174,7 +192,7 @@ def test_a_doubt_is_on_show_and_its_button_reads_the_file_again():
     assert sorted([first, page.shown[1]]) == pytest.approx([2, 2000])
 
 
-@pytest.mark.parametrize("bad", ["<!DOCTYPE html><html></html>", "only\n1\n5\n2\n", " "])
+@pytest.mark.parametrize("bad", ["<!DOCTYPE html><html></html>", "only\n1\n5\n2\n", " ", LETTER])
 def test_a_refused_file_loses_nothing(bad):
     page = Page(HOUSES)
     page.send({"choose": "2", "l2": "0.5"})
@@ -222,7 +240,7 @@ def test_an_odd_name_stays_text(name):
     assert page.download("coefficients")[2][0] == in_a_sheet
     assert page.download("history")[0][-1] == in_a_sheet
     heads, first, *_ = page.download("predictions")
-    assert heads == ["Row", in_a_sheet, "price", "Predicted", "Residual"]
+    assert heads[:5] == ["Row", in_a_sheet, "price", "Predicted", "Residual"]
     assert float(first[3]) == pytest.approx(least_squares(PRICE, AREA) @ [1, AREA[0]])
 
 
@@ -236,3 +254,103 @@ def test_a_bad_link_falls_back(link):
     state.open(link)
     assert state.attempt(running.run).problem.names == ["area"]
     assert state.problems.keys() == link.keys()
+
+
+def test_the_schedule_on_show_is_the_runs():
+    page = Page(HOUSES)
+    page.send({"batch": "4"})
+    box = page.control("schedule")
+    assert page.result.fit.run.rates[-1] < page.result.fit.lr
+    assert dict(box["options"])[box["value"]].startswith("Cosine")
+    page.send({"schedule": "constant"})
+    assert set(page.result.fit.run.rates) == {page.result.fit.lr}
+
+
+@pytest.mark.parametrize("view", settings.VIEWS)
+def test_the_picture_holds_the_first_predictions_and_ends_on_the_data(view):
+    page = Page(HOUSES)
+    page.send({"batch": "1", "view": view})
+    first, *_, last = page.scene.panels[0].views
+    at_zero = np.zeros(1) if view == "fit" else PRICE
+    assert first["y"][0] < at_zero.min() and at_zero.max() < first["y"][1]
+    assert last["y"] == page.scene.panels[0].figure.spec["layout"]["yaxis"]["range"]
+
+
+def test_the_table_names_the_penalty_and_the_baseline_and_hides_rounding():
+    page = Page(data="houses", features="1,4", l2="0.5")
+    assert page.scene.table["heads"][2] == "Exact answer with L2 = 0.5"
+    assert page.scene.table["rows"][2][0] == "district = riverside (against centre)"
+    centred = Page(text_of(area=AREA, y=AGE - AGE.mean()))
+    assert centred.scene.table["rows"][0][3] == "0"
+
+
+def test_prose_is_no_table_but_categories_alone_are():
+    page = Page(HOUSES)
+    page.upload(LETTER)
+    assert "does not look like a table" in intake.why_refused(page.state)
+    page.upload(
+        text_of(size=np.where(AREA > 2500, "big", "small"), old=np.where(AGE > 20, "y", "n"))
+    )
+    assert not page.desk.refusal
+
+
+def test_a_reading_that_fails_says_that_the_last_one_is_on_show():
+    page = Page(HOUSES)
+    page.send(desk.translate({"separator": ";"}))
+    assert "previous reading is still shown" in intake.why_refused(page.state)
+
+
+def test_a_doubt_can_be_confirmed_and_the_other_reading_undone():
+    page = Page("x;y\n1;2,500\n2;4,500\n4;8,500\n")
+    first = page.shown
+    page.press("Use “")
+    page.press("Go back")
+    assert page.shown == first and "Please check 1 thing" in page.said
+    page.press("It is right")
+    assert page.shown == first and "check" not in page.said and "decimals" not in page.said
+
+
+def test_columns_that_have_no_switch_are_counted_and_one_click_away():
+    page = Page(text_of(**{f"feature {j}": RANDOM.normal(size=30) for j in range(20)}, y=PRICE))
+    *switches, more = page.control("features")["items"]
+    assert more["label"] == f"+ {20 - len(switches)} more…"
+    page.send(more["set"])
+    assert len(page.control("features")["items"]) == 21
+
+
+def test_the_form_takes_thousands_and_doubts_what_it_should():
+    page = Page(text_of(area=AREA, price=PRICE))
+    page.send({"ask_number:1": "2,500"})
+    assert page.result.prediction == pytest.approx(least_squares(PRICE, AREA) @ [1, 2500])
+    assert "far outside" not in page.answer
+    page.send({"ask_number:1": "90,000"})
+    assert "far outside" in page.answer
+    page.send({"ask_number:1": "2,5"})
+    assert page.answer.startswith("No prediction")
+
+
+def test_the_files_of_a_diverged_run_say_so_and_hold_the_exact_fit():
+    page = Page(HOUSES)
+    assert not details.differs(page.result.fit)
+    page.press("Try it unscaled")
+    assert details.differs(page.result.fit)
+    *_, exact, verdict = page.download("predictions")[1]
+    assert float(exact) == pytest.approx(least_squares(PRICE, AREA, AGE) @ [1, AREA[0], AGE[0]])
+    assert verdict == page.download("coefficients")[1][-1] == "Diverged"
+
+
+def test_a_race_is_summed_up_in_a_sentence():
+    assert "All 2 converged, Newton" in Page(runs="gd,newton").said
+
+
+def test_a_samples_names_are_in_chinese_and_an_uploads_stay():
+    token = texts.language.set("zh")
+    try:
+        sample, own = Page(data="houses", features="1,4"), Page(HOUSES)
+        exam = Page(data="exam")
+        assert sample.download("predictions")[0][1:4] == ["面积", "地段", "价格"]
+    finally:
+        texts.language.reset(token)
+    assert sample.scene.table["rows"][2][0] == "地段 = 河畔（相对于市中心）"
+    assert "学习时长" in exam.said and "pass" not in exam.said
+    assert own.scene.table["rows"][1][0] == "area"

@@ -28,7 +28,7 @@ _COLOURS = {"left": "run0", "right": "run1"}
 _SCALINGS = ("none", "standard", "minmax")
 # Min-max values are smaller than standardised ones, and so are their gradients.
 _ROW_RATES = dict.fromkeys(_SCALINGS, BOSTON.lesson["lr"]) | {"minmax": 0.02}
-_NEAR_LIMIT = 0.9  # raw features open at this share of their limit: nearly all they can bear
+_NEAR_LIMIT = 0.9  # the safe rate of raw features is this share of their limit
 _RATES = (1e-8, 10.0)  # one range for both sliders, so that equal rates look equal
 _COLUMNS = ("method", "r2", "time", "condition", "limit", "verdict")
 
@@ -56,6 +56,8 @@ def _rate(side: str, values: Values) -> float:
     if plain and values["batch"] == 1 and values["all"]:
         return float(_ROW_RATES[values[side]])
     if plain and values["batch"] is None and values[side] == "none":
+        if side == "left" and not values["safe"]:
+            return _rate("right", values)
         return float(f"{_NEAR_LIMIT * problem.max_stable_lr:.2g}")
     return trainings.opening_rate(problem, values, values["batch"], _start(problem))
 
@@ -73,6 +75,7 @@ def _schedule(values: Values) -> Any:
     return BOSTON.lesson["schedule"] if values["all"] else schedules.SETTING.default
 
 
+_SETS_RATE = ("all", "first", "second", "optimizer", "batch")
 _TABLE = {
     "all": Setting(Flag(), False),
     "first": Setting(Choice(FEATURES), "RM"),
@@ -86,12 +89,10 @@ _TABLE = {
         schedule=_schedule,
     ),
     "batch": Setting(Maybe(Number(1, 10**6, whole=True), "all"), _batch, ("all", "optimizer")),
-    **{
-        f"lr_{side}": Setting(
-            RATE, partial(_rate, side), ("all", "first", "second", side, "optimizer", "batch")
-        )
-        for side in _COLOURS
-    },
+    # Raw features on the left open at the other side's rate, and blow up, unless this is set.
+    "safe": Setting(Flag(), False, linked=lambda s: s["safe"]),
+    "lr_left": Setting(RATE, partial(_rate, "left"), (*_SETS_RATE, "left", "safe")),
+    "lr_right": Setting(RATE, partial(_rate, "right"), (*_SETS_RATE, "right")),
     "solid": Setting(Flag(), False),
 }
 
@@ -114,12 +115,14 @@ def _first(sides: Sides) -> str:
 
 
 QUIZ = {
-    "same_rate": Question(
-        {"lr_left": 0.1, "lr_right": 0.1},
+    "safe_rate": Question(
+        {"safe": True},
         ("converged", "step_limit", "diverged"),
         lambda sides: sides["left"].run.verdict,
     ),
-    "better": Question({"second": "CRIM", "epochs": 200_000}, ("scaled", "same"), _better),
+    "better": Question(
+        {"second": "CRIM", "epochs": 200_000, "safe": True}, ("scaled", "same"), _better
+    ),
     "minmax": Question({"left": "minmax", "epochs": 10_000}, ("minmax", "standard"), _first),
 }
 SETTINGS = questions.settings(_TABLE, QUIZ)
@@ -136,26 +139,27 @@ def run(state: State, progress: Progress | None = None) -> Sides:
 
 
 def scene(state: State, sides: Sides) -> Scene:
-    clock = "epochs" if any(fit.plan.per_epoch > 1 for fit in sides.values()) else "updates"
     tracks = {
-        side: fits.track(fit, t(f"scaling.name.{state[side]}"), _COLOURS[side], 0, 8, clock)
+        side: fits.track(fit, t(f"scaling.name.{state[side]}"), _COLOURS[side], among=8)
         for side, fit in sides.items()
     }
-    unit = t("fits.clock.epochs") if clock == "epochs" else ""
     panels = [_panel(state, side, track) for side, track in tracks.items()]
     picture = Scene(
         list(tracks.values()),
-        [*panels, fits.loss_chart(list(tracks.values()), unit)],
+        [*panels, fits.loss_chart(list(tracks.values()))],
         t("scaling.intro_all" if state["all"] else "scaling.intro"),
         story=[_story(state, side, track) for side, track in tracks.items()],
         controls=_controls(state),
         bar=[] if state["all"] else [trainings.dimension_switch(state)],
         table=_table(state),
         folds=[_more(state)],
-        clock=unit,
         layout="scaling",
     )
     return questions.pose(picture, state, QUIZ, sides)
+
+
+def _meant(feature: str) -> str:
+    return f"{feature} · {t(f'scaling.feature.{feature}')}"
 
 
 def _panel(state: State, side: str, track: Track) -> Panel:
@@ -166,7 +170,7 @@ def _panel(state: State, side: str, track: Track) -> Panel:
         land = state.remember(
             f"map-{side}",
             problem,
-            lambda: fits.LossMap.around([fit], geometry.find_plane([fit], (1, 2))),
+            lambda: fits.LossMap.around([fit], geometry.find_plane([fit], (1, 2)), _meant),
         )
         panel = land.panel([track], state["solid"])
     panel.id, panel.title, panel.badge = side, track.label, verdicts.badge(fit.run.verdict)
@@ -213,23 +217,29 @@ def _controls(state: State) -> list[Spec]:
             name,
             t(f"scaling.{name}"),
             state[name],
-            {f: f"{f} · {t(f'scaling.feature.{f}')}" for f in FEATURES if f != state[other]},
+            {f: _meant(f) for f in FEATURES if f != state[other]},
         )
         for name, other in (("first", "second"), ("second", "first"))
     ]
     options = {name: t(f"scaling.short.{name}") for name in _SCALINGS}
     same = controls.preset(state, t("scaling.same_rate"), {"lr_left": state["lr_right"]})
+    safe_rate = _rate("left", {**state, "safe": True})
+    safe = controls.preset(state, t("scaling.safe_rate"), {"lr_left": safe_rate})
+    same["set"] = {**same["set"], **state.spell(safe=False)}
+    safe["set"] = {**safe["set"], **state.spell(safe=True)}
+    # Row by row, the left side has no other rate: its sentence offers the safe one.
+    rates = [same] if state["all"] else [same, safe]
     return [
         controls.choice(state, "all", scope, description=t("scaling.features")),
         *([] if state["all"] else pickers),
         *(controls.choice(state, side, options, label=t(f"scaling.{side}")) for side in _COLOURS),
-        controls.buttons("same", [same], part="rates"),
+        controls.buttons("same", rates, t("scaling.first_rate"), "rates", style="segments"),
     ]
 
 
 def _more(state: State) -> Spec:
     batches = [
-        controls.field(state, "batch", t("scaling.batch")),
+        trainings.optional_field(state, "batch", t("scaling.batch"), t("fits.all_rows")),
         controls.field(state, "seed", t("control.seed")),
     ]
     groups = [*trainings.groups(state), (t("page.batches.name"), batches)]

@@ -8,9 +8,10 @@ from core import experiments
 from core.fitting import geometry
 
 from ... import controls, figures, fits, layers, questions, trainings, verdicts
+from ...names import built_in
 from ...scene import Panel, Scene, Spec, Track
 from ...state import State
-from ...texts import number, t
+from ...texts import joined, number, t
 from . import setup
 from .setup import LINE, Field
 
@@ -59,7 +60,7 @@ def _label(state: State, runner: str) -> str:
 def _scatter(state: State, tracks: Tracks) -> Panel:
     problem = setup.problem_of(LINE)
     scatter = state.remember("scatter", None, lambda: fits.Scatter(problem))
-    panel = scatter.panel(list(tracks.values()), residuals="")
+    panel = scatter.panel(list(tracks.values()), residuals="", keyed=True)
     # The padding of a short batch, −1, picks the NaN at the end.
     x, y = np.append(scatter.x, np.nan), np.append(scatter.y, np.nan)
     for runner, size in _RINGS.items():
@@ -78,7 +79,7 @@ def _weight(tracks: Tracks, unit: str) -> Panel:
     j = problem.names.index(_RARE) + 1
     end = max(track.times[-1] for track in tracks.values()) or 1
     exact = figures.line(np.array([0, end]), np.full(2, problem.exact[j]), width=1.5)
-    title = t("fits.weight", name=_RARE)
+    title = t("fits.weight", name=built_in(_RARE))
     up = figures.axis(title, figures.padded(np.array([0, problem.exact[j]]), 0.2))
     lines = [
         layers.path(track, None, track.subject.run.path[:, j], dots=False, label=track.label)
@@ -86,7 +87,9 @@ def _weight(tracks: Tracks, unit: str) -> Panel:
     ]
     goal = layers.target((end / 8, problem.exact[j]), t("batches.exact"))
     figure = figures.flat([exact], figures.axis(unit, (0, end)), up)
-    return Panel("weight", figure, [goal, *lines], title, title=t("batches.rare", name=_RARE))
+    return Panel(
+        "weight", figure, [goal, *lines], title, title=t("batches.rare", name=built_in(_RARE))
+    )
 
 
 def _map(state: State, tracks: Tracks) -> Panel:
@@ -104,7 +107,9 @@ def _map(state: State, tracks: Tracks) -> Panel:
     else:
         pair = problem.names.index(_COMMON) + 1, problem.names.index(_RARE) + 1
         land = state.remember(
-            "map", problem, lambda: fits.LossMap.around([fit], geometry.find_plane([fit], pair))
+            "map",
+            problem,
+            lambda: fits.LossMap.around([fit], geometry.find_plane([fit], pair), built_in),
         )
     start_setting = "start" if state["data"] == LINE and not near else ""
     # The noisiest first, so that it hides no other.
@@ -185,7 +190,7 @@ def _words(tracks: Tracks) -> Spec:
     plain, adagrad = (number(track.subject.run.path[-1, j], 3) for track in tracks.values())
     text = t(
         "batches.words",
-        word=_RARE,
+        word=built_in(_RARE),
         count=np.count_nonzero(problem.rows[:, j]),
         total=problem.count,
         exact=number(problem.exact[j], 3),
@@ -194,7 +199,7 @@ def _words(tracks: Tracks) -> Spec:
         adagrad=adagrad,
     )
     if not tracks["mini"].subject.plan.optimizer.adaptive:
-        text += " " + t("batches.one_rate")
+        text = joined([text, t("batches.one_rate")])
     return verdicts.sentence(text)
 
 

@@ -9,6 +9,7 @@ from core import experiments, fitting
 from core.errors import InputError
 
 from ... import notes
+from ...names import built_in
 from ...state import State
 from ...texts import markdown, number, refusal, spoken, t
 from . import points
@@ -21,7 +22,7 @@ def point_table(state: State) -> None:
         return
     with box:
         st.caption(markdown(t("regression.edit_hint")))
-        frame = points.frame(state)
+        frame = points.frame(state).rename(columns=built_in)
         # The editor keeps its edits by key, and these are already among the points.
         key = f"points-{hash(points.current(state))}"
         edited = st.data_editor(frame, num_rows="dynamic", hide_index=True, width=420, key=key)

@@ -8,6 +8,7 @@ from core import experiments, fitting
 from core.fitting import Fit, geometry, views
 
 from ... import controls, fits, layers, questions, trainings, verdicts
+from ...names import built_in
 from ...scene import Panel, Scene, Spec, Track
 from ...state import State
 from ...texts import number, spoken, t
@@ -44,7 +45,9 @@ def _start_field(state: State) -> Spec:
 def _scatter(state: State, track: Track) -> Panel:
     problem, path = track.subject.problem, track.subject.run.path
     view = points.view(state)
-    scatter = state.remember("scatter", (problem, view), lambda: fits.Scatter(problem, view=view))
+    scatter = state.remember(
+        "scatter", (problem, view), lambda: fits.Scatter(problem, view=view, name=built_in)
+    )
     panel = scatter.panel([track], "squares" if state["hand"] else "gaps")
     across = views.line(problem, x=np.array(view[0]))
     at_start = np.broadcast_to(path[0], path.shape)
@@ -89,20 +92,26 @@ def _controls(state: State, track: Track) -> list[Spec]:
     losses = {name: t(f"regression.loss.{name}") for name in fitting.LOSSES}
     guide = fits.guide(fit.problem) if state["optimizer"] == "gd" else None
     limit = fitting.stable_lr(fit.problem, state["optimizer"], state["knobs"])
-    label = t("regression.limit", limit=limit) if limit else t("regression.convention")
+    label = t("regression.convention", count=fit.problem.count)
+    stable = [controls.buttons("limit", [], t("regression.limit", limit=limit))] if limit else []
     ways = {False: t("regression.by_descent"), True: t("regression.by_hand")}
     theta = fit.run.path[0 if state["hand"] else -1]
     _, basis = views.line(fit.problem, x=np.array([state["ask"]]))
-    names = {"feature": fit.terms[0], "target": fit.problem.settings["target"]}
-    answer = t("regression.answer", value=float(basis[0] @ theta), **names)
+    names, whose = _names(fit), "own_answer" if state["hand"] else "answer"
+    answer = t(f"regression.{whose}", value=float(basis[0] @ theta), **names)
     return [
         controls.buttons("data", sets, description=t("regression.data")),
         controls.choice(state, "hand", ways, part="start", description=t("regression.who")),
         controls.rate("lr", t("control.rate"), track.lr, track.colour, guide),
         controls.choice(state, "loss", losses, label=label),
+        *stable,
         controls.field(state, "ask", t("regression.ask", **names)),
         controls.buttons("answer", [], answer),
     ]
+
+
+def _names(fit: Fit) -> dict[str, str]:
+    return {"feature": built_in(fit.terms[0]), "target": built_in(fit.problem.settings["target"])}
 
 
 def _readouts(state: State, track: Track) -> list[Spec]:
@@ -112,14 +121,14 @@ def _readouts(state: State, track: Track) -> list[Spec]:
     for j in range(2):
         columns |= {f"theta{j}": run.path[:, j], f"g{j}": run.gradients[:, j]}
         columns[f"next{j}"] = following[:, j]
-    line = t("regression.line", feature=fit.terms[0], target=fit.problem.settings["target"])
+    line = t("regression.line", **_names(fit))
     now = [line, t("regression.loss_now", best=number(fit.min_loss, 6))]
     rule = "plain" if state["optimizer"] == "gd" else "other"
     step = [t(f"regression.{rule}.{name}") for name in ("intercept", "slope")]
-    return [
-        layers.readout(track, now, columns, of="point"),
-        layers.readout(track, step, columns, {"g0": "slope", "g1": "slope"}),
-    ]
+    readouts = [layers.readout(track, now, columns, of="point")]
+    if not state["hand"]:
+        readouts.append(layers.readout(track, step, columns, {"g0": "slope", "g1": "slope"}))
+    return readouts
 
 
 @cache

@@ -4,17 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import pandas as pd
+
 import core
 from core.compiled import Progress
 from core.tables.layout import SEPARATORS
 from core.tables.reading import Table
 from core.tables.sources import ENCODINGS
 
-from ...settings import Choice, Kind, Maybe, Number
+from ...settings import Choice, Kind, Maybe, Number, SettingError
 from ...state import Command, State
 from . import running
 from .settings import SETTINGS, Text
 from .sources import Source
+
+_MOST_CONFIRMED = 1000
 
 
 class _Separator:
@@ -42,11 +46,15 @@ class File:
     name: str
     data: bytes = field(repr=False)
     overrides: Mapping[str, Any] = field(default_factory=dict)
+    earlier: tuple[Mapping[str, Any], ...] = ()  # the overrides to go back to, the latest last
 
     def read_with(self, **changes: Any) -> "File":
         # A header's line belongs to one sheet.
         kept = {} if "sheet" in changes else self.overrides
-        return replace(self, overrides={**kept, **changes})
+        return replace(self, overrides={**kept, **changes}, earlier=(*self.earlier, self.overrides))
+
+    def read_as_before(self) -> "File":
+        return replace(self, overrides=self.earlier[-1], earlier=self.earlier[:-1])
 
 
 @dataclass(frozen=True)
@@ -63,6 +71,7 @@ class Desk:
     offered: File | None = None  # to be read next
     refusal: Refusal | None = None  # of the last offer. The file before it stays as it was.
     taken: int = 0  # how many offers have been accepted
+    confirmed: tuple[str, ...] = ()  # the points to check of which the visitor said: it is right
 
 
 def desk_of(state: State) -> Desk:
@@ -77,6 +86,8 @@ def take_offer(state: State, progress: Progress | None = None) -> None:
     table = desk.refusal = None
     try:
         table = core.read_table(file.data, file.name, **file.overrides, progress=progress)
+        if _is_prose(table.frame):
+            raise SettingError("your_data.prose")
         values = _first_values(state, Source(table.frame, table=table), file)
     except core.InputError as error:
         # A new error, without the traceback whose frames hold the half-read table.
@@ -84,8 +95,17 @@ def take_offer(state: State, progress: Progress | None = None) -> None:
     else:
         state.set(**values)
         state.problems, state.dragging = {}, False
+        if not (desk.file and desk.file.data is file.data):
+            desk.confirmed = ()
         desk.file, desk.source, desk.taken = file, values["data"], desk.taken + 1
     desk.offered = None
+
+
+def _is_prose(frame: pd.DataFrame) -> bool:
+    """It has no numbers, and no column whose words recur as classes do."""
+    if any(kind.kind in "biuf" for kind in frame.dtypes):
+        return False
+    return not (2 * frame.nunique().clip(lower=2) <= frame.count()).any()
 
 
 def _first_values(state: State, source: Source, file: File) -> dict[str, Any]:
@@ -118,9 +138,28 @@ def _read_again(state: State, name: str, text: str) -> Mapping[str, Any]:
     return {}
 
 
+def _read_as_before(state: State, *_: str) -> Mapping[str, Any]:
+    desk = desk_of(state)
+    if desk.file and desk.file.earlier:
+        desk.offered = desk.file.read_as_before()
+    return {}
+
+
+def _confirm(state: State, _: str, mark: str) -> Mapping[str, Any]:
+    desk = desk_of(state)
+    desk.confirmed = (*desk.confirmed[-_MOST_CONFIRMED:], mark[:20])
+    return {}
+
+
 def translate(changes: Mapping[str, Any]) -> Mapping[str, str]:
     """A remedy for a doubt about the file, as what its button sends."""
     return {f"read:{name}": OVERRIDES[name].write(value) for name, value in changes.items()}
 
 
-COMMANDS: dict[str, Command] = {"own": _show_own, "forget": _forget, "read": _read_again}
+COMMANDS: dict[str, Command] = {
+    "own": _show_own,
+    "forget": _forget,
+    "read": _read_again,
+    "read_as_before": _read_as_before,
+    "confirm": _confirm,
+}

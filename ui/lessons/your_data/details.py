@@ -6,27 +6,54 @@ from functools import partial
 from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
-from ... import notes, verdicts
+from core.fitting import Fit
+
+from ... import notes, racers, verdicts
 from ...exports.sheets import csv_bytes
 from ...state import State
-from ...texts import language, markdown, refusal, t
+from ...texts import language, markdown, number, t
 from . import downloads, intake, words
 from .desk import desk_of
 from .running import Result
 from .settings import translator
 
 _ROWS_LISTED = 1000
-_NOT_THERE = [f"fit.differs_{how}" for how in ("weight", "intercept", "slightly", "noise")]
 
 
 def show(state: State, result: Result) -> None:
-    for name, part in (("why", _why), ("reading", _reading), ("downloads", _downloads)):
-        if box := notes.opened(state, name, t(f"your_data.fold.{name}")):
+    parts = {"race": _race, "why": _why, "reading": _reading, "downloads": _downloads}
+    if len(result.fits) == 1:
+        del parts["race"]
+    for name, part in parts.items():
+        title = "compare" if name == "why" and not differs(result.fit) else name
+        if box := notes.opened(state, name, t(f"your_data.fold.{title}")):
             with box:
                 part(state, result)
+
+
+def differs(fit: Fit) -> bool:
+    """Whether there is an exact answer, and descent's parts from it within six digits."""
+    exact = fit.problem.exact
+    if exact is None:
+        return False
+    return not np.allclose(fit.run.path[-1], exact, rtol=1e-6, atol=1e-9 * abs(exact).max())
+
+
+def _race(state: State, result: Result) -> None:
+    looks = racers.looks(state["runs"])
+    runs = {looks[i].label: result.fits[i].run for i in words.ranked(result)}
+    columns = {
+        "fits.optimizer": list(runs),
+        "your_data.column.steps": [number(run.steps) for run in runs.values()],
+        "chart.loss": [number(run.loss[-1], words.DIGITS) for run in runs.values()],
+        "your_data.column.verdict": [t(f"verdict.{run.verdict}") for run in runs.values()],
+    }
+    table = pd.DataFrame({t(key): cells for key, cells in columns.items()})
+    st.html(f'<div class="dl-results">{table.to_html(index=False, border=0)}</div>')
 
 
 def _listed(sentences: Iterable[str]) -> None:
@@ -39,7 +66,7 @@ def _why(state: State, result: Result) -> None:
     sentences = [words.worded(source, finding) for finding in fit.differences]
     if result.problem.exact is None:
         sentences.insert(0, t("your_data.no_exact"))
-    elif not any(finding.kind in _NOT_THERE for finding in fit.differences):
+    elif not differs(fit):
         sentences.insert(0, t("your_data.no_difference"))
     _listed([*sentences, words.worded(source, result.problem.blame)])
     for finding in fit.differences:
@@ -51,10 +78,11 @@ def _reading(state: State, result: Result) -> None:
     source, desk = state["data"], desk_of(state)
     if source.table and desk.file:
         if desk.refusal and desk.refusal.file.data is desk.file.data:
-            st.error(markdown(t("your_data.not_that_way", reason=refusal(desk.refusal.error))))
+            st.error(markdown(intake.why_refused(state)))
         intake.reading(desk, desk.file, source.table, "reading")
     else:
-        st.dataframe(source.frame.set_axis(range(1, len(source.frame) + 1)), height=260)
+        frame = source.frame.set_axis(range(1, len(source.frame) + 1))
+        st.dataframe(pd.DataFrame(downloads.cells(source, frame)), height=260)
     findings = [
         *(source.table.findings if source.table else ()),
         *words.columns_left_out(state, result),
@@ -71,6 +99,9 @@ def _downloads(state: State, result: Result) -> None:
     # Streamlit keeps a button's function after the button has gone: it must not keep the table.
     source: Any = weakref.proxy(state["data"])
     fit = weakref.proxy(result.fit)
+    if fit.run.verdict != "converged":
+        verdict = t(f"verdict.{fit.run.verdict}")
+        st.warning(markdown(t("your_data.download_unsettled", verdict=verdict)))
     with st.container(horizontal=True):
         for name, table in downloads.TABLES.items():
             if name != "left_out" or fit.rows_used < len(source.frame):

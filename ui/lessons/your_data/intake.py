@@ -10,10 +10,10 @@ from core.tables.reading import Table
 from core.tables.sources import ENCODINGS
 
 from ... import links, notes
+from ...names import short
 from ...state import State
-from ...texts import markdown, refusal, t
+from ...texts import joined, markdown, refusal, t
 from .desk import Desk, File, desk_of, take_offer
-from .sources import short
 
 _LARGE = 500_000  # bytes; a workbook of this size already takes a moment
 _READING = 0.7  # its share of the progress bar; the rest is the first pass of the fit
@@ -29,7 +29,7 @@ _SEPARATORS = {
     "": "one_column",
 }
 # Refusals that reading the same file in another way may lift.
-_MISREAD = ("fit.", "table.no_", "table.too_wide", "table.empty", "table.bad_")
+_MISREAD = ("fit.", "your_data.", "table.no_", "table.too_wide", "table.empty", "table.bad_")
 
 
 def receive(state: State) -> None:
@@ -95,12 +95,23 @@ def _take_paste(desk: Desk, key: str, name: str) -> None:
     desk.offered = File(name, st.session_state[key].encode(errors="replace"))
 
 
+def why_refused(state: State) -> str:
+    """The reason, and what the page shows in the file's stead."""
+    desk = desk_of(state)
+    assert desk.refusal
+    file, reason = desk.refusal.file, refusal(desk.refusal.error)
+    if desk.file and desk.file.data is file.data:
+        return t("your_data.not_that_way", reason=reason)
+    if desk.refusal.error.figures.get("name") != file.name:
+        reason = t("your_data.refused", name=short(file.name), reason=reason)
+    return joined([reason, t("your_data.still_shown", name=state["data"].title)])
+
+
 def _refused(state: State, desk: Desk) -> None:
     assert desk.refusal
     file, error, table = desk.refusal.file, desk.refusal.error, desk.refusal.table
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        name = short(file.name)
-        st.error(markdown(t("your_data.refused", name=name, reason=refusal(error))))
+        st.error(markdown(why_refused(state)))
         st.button(t("your_data.dismiss"), on_click=setattr, args=(desk, "refusal", None))
     title = t("your_data.read_otherwise")
     if error.kind.startswith(_MISREAD) and (box := notes.opened(state, "refused", title)):
@@ -139,7 +150,10 @@ def reading(desk: Desk, file: File, table: Table | None, place: str) -> None:
             marks = {mark: t(f"your_data.reading.{name}") for mark, name in _SEPARATORS.items()}
             select("separator", marks)
             select("encoding", {name: name for name in ENCODINGS})
-        select("decimal", {".": "1.5", ",": "1,5"})
+        select(
+            "decimal",
+            {".": t("your_data.reading.point_mark"), ",": t("your_data.reading.comma_mark")},
+        )
         header = table.header if table else file.overrides.get("header")
         st.number_input(min_value=0, max_value=10**9, value=header, **widget("header"))
     if table:

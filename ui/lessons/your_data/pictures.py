@@ -1,6 +1,7 @@
 """The model among the data, its residuals, its path over the loss, and the loss at each step."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,33 +9,38 @@ import numpy as np
 from core.fitting import Problem, geometry, views
 
 from ... import charts, figures, fits, layers
+from ...names import Namer
 from ...scene import Panel, Spec, Track
 from ...state import State
-from ...texts import t
-from .sources import short
+from ...texts import joined, t
 
 _POINTS = 600
 _CELLS = 40_000  # of the points' terms: with very many terms, fewer points are drawn
+_AXIS_NAME = 28  # characters
+_VIEWS = 16  # in which the picture closes in on the data
 
 
 def model(state: State, problem: Problem, tracks: Sequence[Track]) -> Panel:
     """The picture that suits the number of features. The first track is the one in focus."""
+    name = partial(state["data"].label, most=_AXIS_NAME)
     limit = max(60, min(_POINTS, _CELLS // problem.size))
     points = state.remember("points", problem, lambda: views.points(problem, limit))
     used = {term.column.label for term in problem.design.terms}
     numeric = len(used) if used == points.values.keys() else 0
     scatter = state.remember(
-        "scatter", problem, lambda: fits.Scatter(problem, limit=limit) if numeric == 1 else None
+        "scatter",
+        problem,
+        lambda: fits.Scatter(problem, limit=limit, name=name) if numeric == 1 else None,
     )
     if state["view"] == "residuals":
-        panel = _residuals(problem, points, tracks[0])
+        panel = _residuals(problem, name, points, tracks[0])
     elif scatter:
         panel = scatter.panel(tracks)
         panel.title = t("your_data.picture.fit")
     elif numeric == 2 and problem.logistic:
-        panel = _boundary(problem, points, tracks)
+        panel = _boundary(problem, name, points, tracks)
     else:
-        panel = _against_actual(problem, points, tracks[0])
+        panel = _against_actual(problem, name, points, tracks[0])
     if tracks[0].subject.run.verdict == "diverged":
         panel.note = t("your_data.picture.flown")
     elif len(points.actual) < points.total:
@@ -47,24 +53,43 @@ def _panel(kind: str, traces: Sequence[Spec], x: Spec, y: Spec, moving: list[Spe
     return Panel("scatter", figures.flat(traces, x, y), moving, title, title=title)
 
 
-def _positive(problem: Problem) -> str:
+def _closing_in(panel: Panel) -> Panel:
+    """Open on a view that holds the dots where they start, and narrow it as they arrive."""
+    (dots,), layout = panel.layers, panel.figure.spec["layout"]
+    track, (bottom, top) = dots["track"], layout["yaxis"]["range"]
+    records = np.unique(np.geomspace(1, len(track.kept), _VIEWS).round().astype(int)) - 1
+    with np.errstate(over="ignore", invalid="ignore"):
+        heights = np.nan_to_num(dots["weights"][records] @ dots["basis"].T)
+    # A view holds all that is yet to come, but does not follow dots that fly off.
+    lows = np.minimum.accumulate(heights.min(axis=1)[::-1])[::-1].clip(min=heights[0].min())
+    highs = np.maximum.accumulate(heights.max(axis=1)[::-1])[::-1].clip(max=heights[0].max())
+    for at, low, high in zip(track.times[track.kept][records], lows, highs, strict=True):
+        room = 0.04 * (max(high, top) - min(low, bottom))
+        y = [low - room if low < bottom else bottom, high + room if high > top else top]
+        if not panel.views or y != panel.views[-1]["y"]:
+            panel.views.append({"at": at + 1, "x": layout["xaxis"]["range"], "y": y})
+    panel.views[-1]["at"] = min(panel.views[-1]["at"], track.times[-1])
+    return panel
+
+
+def _positive(problem: Problem, name: Namer) -> str:
     target = problem.design.target
-    return short(target.column.classes[target.level or 0], 24)
+    return name(target.column.classes[target.level or 0])
 
 
-def _against_actual(problem: Problem, points: views.Points, track: Track) -> Panel:
-    name, path = short(problem.settings["target"]), track.subject.run.path
+def _against_actual(problem: Problem, name: Namer, points: views.Points, track: Track) -> Panel:
+    target, path = name(problem.settings["target"]), track.subject.run.path
     if not problem.logistic:
         span = figures.padded(points.actual, 0.12)
-        x = figures.axis(t("your_data.axis.actual", name=name), span)
-        y = figures.axis(t("your_data.axis.predicted", name=name), span)
+        x = figures.axis(t("your_data.axis.actual", name=target), span)
+        y = figures.axis(t("your_data.axis.predicted", name=target), span)
         diagonal = figures.line(np.array(span), np.array(span), width=1.5)
         dots = layers.model(track, points.actual, points.basis, path, "dots")
-        return _panel("against_actual", [diagonal], x, y, [dots])
+        return _closing_in(_panel("against_actual", [diagonal], x, y, [dots]))
     # The rows of a class are spread out sideways, or they would hide one another.
     across = points.actual + np.linspace(-0.35, 0.35, len(points.actual))
     ticks: Spec = {"tickvals": [0, 1], "ticktext": [t("your_data.no"), t("your_data.yes")]}
-    title = t("your_data.axis.is_class", name=name, positive=_positive(problem))
+    title = t("your_data.axis.is_class", name=target, positive=_positive(problem, name))
     x = figures.axis(title, (-0.5, 1.5), **ticks)
     y = figures.axis(t("your_data.axis.chance"), (-0.04, 1.04))
     even = figures.line(np.array([-0.5, 1.5]), np.array([0.5, 0.5]), width=1.5)
@@ -72,7 +97,9 @@ def _against_actual(problem: Problem, points: views.Points, track: Track) -> Pan
     return _panel("chances", [even], x, y, [dots])
 
 
-def _boundary(problem: Problem, points: views.Points, tracks: Sequence[Track]) -> Panel:
+def _boundary(
+    problem: Problem, name: Namer, points: views.Points, tracks: Sequence[Track]
+) -> Panel:
     (across, x), (up, y) = points.values.items()
     yes = points.actual == 1
     traces = [
@@ -87,19 +114,21 @@ def _boundary(problem: Problem, points: views.Points, tracks: Sequence[Track]) -
         ends[track.kept] = gapped.reshape(len(pieces), -1, 2)
         lines.append(layers.shape(track, ends[..., 0], ends[..., 1]))
     x_span, y_span, _ = views.field(problem, size=2)
-    axes = figures.axis(short(across), x_span.tolist()), figures.axis(short(up), y_span.tolist())
+    axes = figures.axis(name(across), x_span.tolist()), figures.axis(name(up), y_span.tolist())
     panel = _panel("boundary", traces, *axes, lines)
-    panel.title = panel.description = t("your_data.picture.boundary", positive=_positive(problem))
+    panel.title = panel.description = t(
+        "your_data.picture.boundary", positive=_positive(problem, name)
+    )
     return panel
 
 
-def _residuals(problem: Problem, points: views.Points, track: Track) -> Panel:
+def _residuals(problem: Problem, name: Namer, points: views.Points, track: Track) -> Panel:
     """Each row stands above its best prediction, so that only its error moves."""
     path = track.subject.run.path
     settled = problem.exact if problem.exact is not None else path[track.subject.run.loss.argmin()]
     best = views.predicted(problem, points, settled)
     span = figures.padded(best)
-    x = figures.axis(t("your_data.axis.best", name=short(problem.settings["target"])), span)
+    x = figures.axis(t("your_data.axis.best", name=name(problem.settings["target"])), span)
     if problem.logistic:  # a miss is the chance that is given to the wrong class
         y = figures.axis(t("your_data.axis.wrong_chance"), (-0.04, 1.04))
         basis = points.basis * (1 - 2 * points.actual[:, None])
@@ -110,7 +139,9 @@ def _residuals(problem: Problem, points: views.Points, track: Track) -> Panel:
         path = np.column_stack([path, np.ones(len(path))])
     dots = layers.model(track, best, basis, path, "dots", logistic=problem.logistic)
     zero = figures.line(np.array(span), np.zeros(2), width=1.5)
-    return _panel("misses" if problem.logistic else "residuals", [zero], x, y, [dots])
+    if problem.logistic:
+        return _panel("misses", [zero], x, y, [dots])
+    return _closing_in(_panel("residuals", [zero], x, y, [dots]))
 
 
 def landscape(state: State, problem: Problem, tracks: Sequence[Track]) -> list[Panel]:
@@ -121,7 +152,10 @@ def landscape(state: State, problem: Problem, tracks: Sequence[Track]) -> list[P
     # A plane that follows the paths holds still while a rate is dragged, or it could not be read.
     follows_paths = problem.size > 2 or problem.exact is None
     if not held or (follows_paths and not state.dragging and held[0] != runs):
-        held[:] = runs, fits.LossMap.around(runs)
+        held[:] = (
+            runs,
+            fits.LossMap.around(runs, name=partial(state["data"].label, most=_AXIS_NAME)),
+        )
     loss_map = held[1]
     panel = loss_map.panel(tracks, state["solid"])
     panel.title = t("your_data.picture.map")
@@ -134,7 +168,7 @@ def landscape(state: State, problem: Problem, tracks: Sequence[Track]) -> list[P
             notes.append(t("your_data.picture.plane_share", percent=percent))
     if problem.logistic and problem.count > geometry.GRID_ROWS:
         notes.append(t("your_data.picture.map_sampled", count=geometry.GRID_ROWS))
-    panel.note = " ".join(notes)
+    panel.note = joined(notes)
     return [panel]
 
 

@@ -54,7 +54,7 @@ def run(state: State, progress: Progress | None = None) -> Result:
         "start": state["start"],
         "stop": descents.STOPS[state["stop"]](state["tol"]),
         # With no schedule, `core` may lower a rate of its own choosing.
-        "schedule": None if state["schedule"].name == "constant" else state["schedule"],
+        "schedule": state["schedule"],
         "seed": state["seed"],
     }
     done: dict[str, Fit] = state.remember("fits", (problem, shared), dict)

@@ -1,5 +1,7 @@
 """The page's table of settings, and how a remedy becomes a change of them."""
 
+import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -20,6 +22,7 @@ VIEWS = ("fit", "residuals")
 
 _COLUMN = Number(1, 10_000, whole=True)
 _COUNT = Number(1, 10**9, whole=True)
+_IN_THOUSANDS = re.compile(r"[-−+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 
 class Text:
@@ -86,7 +89,7 @@ _TABLE = {
     "skip": Setting(Several(Number(0, 10**9, whole=True), 0, 200), (), linked=lambda s: s["skip"]),
     "runs": Setting(Several(_RacerKind(), 1, racers.MOST), (Racer("gd", AUTOMATIC),)),
     "batch": Setting(Maybe(_COUNT, "all"), None),
-    "schedule": schedules.SETTING,
+    "schedule": Setting(Maybe(schedules.SETTING.kind), None),
     "epochs": Setting(Maybe(_COUNT), None),
     "stop": Setting(descents.STOP, "auto"),
     "tol": Setting(descents.TOLERANCE, 1e-8, linked=lambda s: s["stop"] in ("loss", "gradient")),
@@ -94,6 +97,7 @@ _TABLE = {
     "focus": Setting(Number(1, racers.MOST, whole=True), 1, linked=lambda s: len(s["runs"]) > 1),
     "view": Setting(Choice(VIEWS), "fit"),
     "solid": Setting(Flag(), False),
+    "every_switch": Setting(Flag(), False, linked=lambda _: False),
     # The prediction form: (column, value) for each box that has been filled in.
     "asked": Setting(Several(Text(), 0, 0), (), ("target", "features"), linked=lambda _: False),
 }
@@ -125,6 +129,10 @@ def _choose(state: State, _: str, text: str) -> Values:
 
 
 def _ask_number(state: State, column: str, text: str) -> Values:
+    """Takes "2,500" too, since the page writes numbers so."""
+    plain = unicodedata.normalize("NFKC", text).strip()
+    if _IN_THOUSANDS.fullmatch(plain):
+        text = plain.replace(",", "")
     return _ask(state, column, ANY_NUMBER.read(text))
 
 
@@ -141,9 +149,13 @@ def _reset(state: State, *_: str) -> Values:
     return {name: fresh[name] for name in names} | {"runs": field}
 
 
+def _turn_schedule(state: State, knob: str, text: str) -> Values:
+    return schedules.COMMANDS["schedule_knob"](state, knob, text) if state["schedule"] else {}
+
+
 COMMANDS: dict[str, Command] = {
     **racers.commands(lambda *_: AUTOMATIC),
-    **schedules.COMMANDS,
+    "schedule_knob": _turn_schedule,
     "toggle": _toggle,
     "choose": _choose,
     "ask_number": _ask_number,

@@ -13,6 +13,7 @@ from core.fitting.columns import as_classes, read_column
 from core.fitting.suggestion import Suggestion
 from core.tables.reading import Table
 
+from ...names import built_in, short
 from ...settings import Choice, SettingError
 from ...texts import t
 
@@ -46,6 +47,13 @@ class Source:
         if column > self.frame.shape[1]:
             raise SettingError("setting.range", value=column, low=1, high=self.frame.shape[1])
         return str(self.frame.columns[column - 1])
+
+    def spoken(self, name: Any) -> str:
+        """A column, class or term. Those of a sample are in the visitor's language."""
+        return built_in(name) if self.sample else str(name)
+
+    def label(self, name: Any, most: int = 40) -> str:
+        return short(self.spoken(name), most)
 
     def numbers(self, names: list[Any]) -> tuple[int, ...]:
         return tuple((self.frame.columns.get_indexer(pd.Index(names)) + 1).tolist())
@@ -82,9 +90,3 @@ class SourceKind:
 
     def write(self, source: Source) -> str:
         return source.sample
-
-
-def short(name: Any, most: int = 40) -> str:
-    """A name that fits in a label. Both ends stay, since long names often differ only in one."""
-    text = " ".join(str(name).split())
-    return text if len(text) <= most else f"{text[: most - 13]}…{text[-12:]}"

@@ -1,11 +1,15 @@
 """The scene: the question and the rates beside the pictures, and the rest folded away."""
 
 from dataclasses import replace
+from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from core import fitting
+from core.schedules import SCHEDULES
 
 from ... import controls, descents, fits, racers, schedules, trainings
+from ...names import short
 from ...scene import Scene, Spec
 from ...settings import ANY_NUMBER
 from ...state import State
@@ -14,10 +18,11 @@ from . import pictures, words
 from .desk import desk_of
 from .running import Result
 from .settings import VIEWS
-from .sources import SAMPLES, sample, short
+from .sources import SAMPLES, sample
 
 _NO_TARGET = [f"fit.{why}_column" for why in ("constant", "empty", "date", "text")]
-_FEW_COLUMNS = 13  # up to this many, every column has its own switch
+_ROOM = 125  # for switches, in characters: about three rows of them
+_AROUND = 4  # what a switch takes beyond its name
 
 
 def scene(state: State, result: Result) -> Scene:
@@ -41,10 +46,19 @@ def scene(state: State, result: Result) -> Scene:
         controls.choice(state, "view", views, description=t("control.picture")),
         trainings.dimension_switch(state),
     ]
-    side = [_sources(state), *_question(state), *_rates(state, result), racers.adder()]
+    side = [_sources(state), *_question(state), *_rates(state, result)]
     if len(tracks) > 1:
         names = {str(i + 1): track.label for i, track in tracks.items()}
         side.append(controls.select("focus", t("your_data.focus"), str(result.focus + 1), names))
+    batch = trainings.optional_field(
+        state, "batch", t("your_data.setting.batch"), t("fits.all_rows")
+    )
+    side += [_select(state, "scaling", fitting.SCALINGS), batch, racers.adder()]
+    # With an automatic rate, `core` also fits some knobs to the data.
+    as_run = [
+        replace(racer, knobs=result.fits[i].plan.knobs) if i in result.fits else racer
+        for i, racer in enumerate(state["runs"])
+    ]
     return Scene(
         in_order,
         panels,
@@ -52,8 +66,8 @@ def scene(state: State, result: Result) -> Scene:
         story=words.story(state, result, looks),
         controls=side,
         bar=bar,
-        table=words.table(result.fit),
-        folds=[_form(state, result), _settings(state, result), racers.editor(state["runs"])],
+        table=words.table(state["data"], result.fit),
+        folds=[_form(state, result), _settings(state, result), racers.editor(as_run)],
         layout="data",
     )
 
@@ -71,7 +85,7 @@ def _sources(state: State) -> Spec:
 def _question(state: State) -> list[Spec]:
     """Predict [price] from [area], with a switch for each further column."""
     source, chosen = state["data"], state["features"]
-    names = {j: short(name) for j, name in enumerate(source.names, start=1)}
+    names = {j: source.label(name) for j, name in enumerate(source.names, start=1)}
     findings = source.suggestion(state["target"]).findings
     unfit = source.numbers([f.figures["name"] for f in findings if f.kind in _NO_TARGET])
     targets = _spelled({j: name for j, name in names.items() if j not in unfit})
@@ -83,19 +97,24 @@ def _question(state: State) -> list[Spec]:
     features = controls.select(
         "choose", t("your_data.from"), "" if several else str(chosen[0]), options
     )
-    shown = names if len(names) <= _FEW_COLUMNS else {j: names[j] for j in chosen}
-    switches = [
-        controls.button(short(name, 22), {"toggle": str(j)}, pressed=j in chosen, hint=name)
-        for j, name in shown.items()
+    return [target, features, _switches(state, names)] if len(names) > 1 else [target, features]
+
+
+def _switches(state: State, names: dict[int, str]) -> Spec:
+    """One for each column. Where they are too many: the first in use, and a way to the rest."""
+    chosen, labels = state["features"], {j: short(name, 22) for j, name in names.items()}
+    in_use_first = sorted(labels, key=lambda j: j not in chosen)
+    ends = accumulate(len(labels[j]) + _AROUND for j in in_use_first)
+    fitting_in = sorted(j for j, end in zip(in_use_first, ends, strict=True) if end <= _ROOM)
+    items = [
+        controls.button(labels[j], {"toggle": str(j)}, pressed=j in chosen, hint=names[j])
+        for j in (labels if state["every_switch"] else fitting_in)
     ]
-    items = [target, features]
-    if len(names) > 1:
-        items.append(controls.buttons("features", switches, description=t("your_data.switches")))
-    if rest := {j: name for j, name in names.items() if j not in shown}:
-        label = t("your_data.features.add")
-        options = {"": label} | _spelled(rest)
-        items.append(controls.select("toggle", "", "", options, description=label))
-    return items
+    if rest := len(labels) - len(fitting_in):
+        label = t(f"your_data.features.{'fewer' if state['every_switch'] else 'more'}", count=rest)
+        items.append(controls.button(label, state.spell(every_switch=not state["every_switch"])))
+    heading = t("your_data.switches", count=len(chosen), total=len(names))
+    return controls.buttons("features", items, heading)
 
 
 def _spelled(names: dict[int, str]) -> dict[str, str]:
@@ -120,26 +139,36 @@ def _rates(state: State, result: Result) -> list[Spec]:
 
 
 def _form(state: State, result: Result) -> Spec:
-    classes, boxes = result.problem.classes, []
+    classes, boxes, label = result.problem.classes, [], state["data"].label
     for j, (name, value) in zip(
         state["data"].numbers(list(result.form)), result.form.items(), strict=True
     ):
         if name in classes:
-            options = {each: short(each) for each in classes[name]}
-            boxes.append(controls.select(f"ask_class:{j}", short(name, 24), value, options))
+            options = {each: label(each) for each in classes[name]}
+            boxes.append(controls.select(f"ask_class:{j}", label(name, 24), value, options))
         else:
             text = value if isinstance(value, str) else ANY_NUMBER.write(value)
-            boxes.append(controls.entry(f"ask_number:{j}", short(name, 24), text, short=False))
-    answer = t("your_data.form_answer", prediction=words.prediction(result))
-    if result.fit.run.verdict != "converged":
-        answer += " " + t("your_data.form_unsettled")
-    return controls.fold("form", t("your_data.form"), [(answer, boxes)])
+            boxes.append(controls.entry(f"ask_number:{j}", label(name, 24), text, short=False))
+    return controls.fold("form", t("your_data.form"), [(words.form_answer(state, result), boxes)])
+
+
+def _select(state: State, name: str, options: Any) -> Spec:
+    labels = {option: t(f"your_data.{name}.{option}") for option in options}
+    return controls.select(name, t(f"your_data.setting.{name}"), state[name], labels)
+
+
+def _schedule(state: State, result: Result) -> list[Spec]:
+    """Left to `core`, the box names the schedule that the run had."""
+    if state["schedule"]:
+        box, *knobs = schedules.editor(state)
+        return [box | {"options": [("auto", t("your_data.automatic")), *box["options"]]}, *knobs]
+    names = {name: t(f"schedule.{name}") for name in SCHEDULES}
+    now = t("your_data.automatic_is", choice=names[result.fit.plan.schedule.name])
+    return [controls.select("schedule", t("control.schedule"), "auto", {"auto": now, **names})]
 
 
 def _settings(state: State, result: Result) -> Spec:
-    def select(name: str, options: Any) -> Spec:
-        labels = {option: t(f"your_data.{name}.{option}") for option in options}
-        return controls.select(name, t(f"your_data.setting.{name}"), state[name], labels)
+    select = partial(_select, state)
 
     def field(name: str, **more: Any) -> Spec:
         return controls.field(state, name, t(f"your_data.setting.{name}"), **more)
@@ -148,18 +177,20 @@ def _settings(state: State, result: Result) -> Spec:
     if target.level is None:
         loss = select("loss", fitting.LOSSES)
     else:
-        classes = {name: short(name) for name in target.column.classes}
+        classes = {name: state["data"].label(name) for name in target.column.classes}
         label = t("your_data.setting.positive")
         loss = controls.select("positive", label, target.column.classes[target.level], classes)
     stops = {name: t(f"control.stop_{name}") for name in descents.STOP.options}
-    ending = [field("epochs"), controls.select("stop", t("control.stop"), state["stop"], stops)]
+    label, unset = t("your_data.setting.epochs"), t("your_data.automatic_short")
+    epochs = trainings.optional_field(state, "epochs", label, unset)
+    ending = [epochs, controls.select("stop", t("control.stop"), state["stop"], stops)]
     if state["stop"] in ("loss", "gradient"):
         ending.append(controls.field(state, "tol", t("control.tolerance")))
     start = field("start", short=False, part="start")
     groups = {
         "model": [select("model", fitting.MODELS), loss, field("degree"), field("l2")],
-        "rows": [select("scaling", fitting.SCALINGS), field("test"), field("seed")],
-        "steps": [field("batch"), start, *schedules.editor(state)],
+        "rows": [field("test"), field("seed")],
+        "steps": [start, *_schedule(state, result)],
         "ending": ending,
     }
     titled = [(t(f"your_data.group.{name}"), items) for name, items in groups.items()]

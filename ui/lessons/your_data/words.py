@@ -1,22 +1,27 @@
 """What the page says about a table and its fit, and the table of coefficients."""
 
 import math
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from core import fitting
 from core.findings import Finding
 from core.fitting import Fit, views
 
 from ... import controls, verdicts
+from ...names import renamed, short
 from ...racers import Look
 from ...scene import Spec
 from ...state import State
-from ...texts import number, t
+from ...texts import joined, number, t
 from . import desk
 from .running import Result
 from .settings import translator
-from .sources import Source, short
+from .sources import Source
 
 DIGITS = 7
 PAST_THE_LIMIT = 1.05
@@ -26,20 +31,21 @@ _ROUTINE = ("table.empty_lines", "table.empty_columns", "table.repeated_header",
 _LINES_OUTSIDE = ("table.above_table", "table.notes", "table.totals")
 _ROWS_DROPPED = ("fit.missing_rows", "fit.skipped_rows")
 _MOST_DOUBTS = 3
+_FAR = 0.25  # of a column's range: a value this far beyond it is a guess
+_ROUNDING = 1e-13  # of the largest weight
 
 
 def worded(source: Source, finding: Finding) -> str:
     """With long names cut short, and rows numbered as they are in the visitor's file."""
-    figures = dict(finding.figures)
+    figures = dict(renamed(finding, lambda name: source.label(name, 60)).figures)
     for key, value in figures.items():
-        if isinstance(value, str):
-            figures[key] = short(value, 60)
-        elif key == "row":
+        if key == "row":
             figures[key] = source.line(value - 1)
         elif key == "rows" and isinstance(value, list):
             figures[key] = [source.line(row - 1) for row in value]
-        elif isinstance(value, list | tuple):
-            figures[key] = [short(item) if isinstance(item, str) else item for item in value]
+        elif key == "lines":
+            how = "more" if figures["count"] > len(value) else "many" if len(value) > 1 else "one"
+            figures[key] = t(f"your_data.lines.{how}", lines=value, count=figures["count"])
     return verdicts.words(replace(finding, figures=figures))
 
 
@@ -64,22 +70,36 @@ def intro(state: State, result: Result) -> str:
         return t(f"dataset.{source.sample}.about")
     findings = source.table.findings if source.table else ()
     if lines := sum(f.figures["count"] for f in findings if f.kind in _LINES_OUTSIDE):
-        parts.append(t("your_data.lines_outside", count=lines))
-    if doubts := _doubts(source):
-        parts.append(t("your_data.doubts", count=len(doubts)))
-    return " ".join(parts)
+        parts.append(_counted("lines_outside", lines))
+    if doubts := _doubts(state):
+        parts.append(_counted("doubts", len(doubts)))
+    return joined(parts)
 
 
-def _doubts(source: Source) -> list[Finding]:
-    findings = source.table.findings if source.table else ()
-    return [finding for finding in findings if finding.kind not in _ROUTINE + _LINES_OUTSIDE]
+def _counted(name: str, count: int) -> str:
+    return t(f"your_data.{name}.{'one' if count == 1 else 'many'}", count=count)
+
+
+def _mark(finding: Finding) -> str:
+    """Names a point to check. Its figures are part of it, so another reading is checked anew."""
+    return str(zlib.crc32(repr((finding.kind, finding.figures)).encode()))
+
+
+def _unconfirmed(state: State, findings: Sequence[Finding]) -> list[Finding]:
+    confirmed = desk.desk_of(state).confirmed
+    return [finding for finding in findings if _mark(finding) not in confirmed]
+
+
+def _doubts(state: State) -> list[Finding]:
+    findings = state["data"].table.findings if state["data"].table else ()
+    return _unconfirmed(state, [f for f in findings if f.kind not in _ROUTINE + _LINES_OUTSIDE])
 
 
 def story(state: State, result: Result, looks: Sequence[Look]) -> list[Spec]:
     source, fit = state["data"], result.fit
     translate = translator(state, result.focus)
     if fit.run.verdict == "converged":
-        text = f"{_meaning(state, result)} {_quality(fit)}"
+        text = joined([_meaning(state, result), _quality(fit)])
     else:
         text = worded(source, fit.run.finding)
     if len(result.fits) > 1:
@@ -93,22 +113,27 @@ def story(state: State, result: Result, looks: Sequence[Look]) -> list[Spec]:
 
 def _meaning(state: State, result: Result) -> str:
     """One thing that the model says, in the table's own units."""
-    problem, fit = result.problem, result.fit
+    problem, fit, label = result.problem, result.fit, state["data"].label
     numeric = views.numeric_features(problem)
     # A curve has no one slope, and a weight that is not unique means nothing alone.
     if not numeric or state["degree"] > 1 or problem.null.size:
-        row = [f"{short(name)} = {_cell(value)}" for name, value in result.form.items()]
+        row = [
+            f"{label(name)} = {label(value) if isinstance(value, str) else number(value, DIGITS)}"
+            for name, value in result.form.items()
+        ]
         given = row if 0 < len(row) <= 2 else t("your_data.form_row")
-        return t("your_data.meaning.example", given=given, prediction=prediction(result))
+        return t(
+            "your_data.meaning.example", given=given, prediction=prediction(state["data"], result)
+        )
     strongest = state["data"].suggestion(state["target"]).strongest
     feature = strongest if strongest in numeric else numeric[0]
     labels = [term.column.label for term in problem.design.all_terms]
     slope = float(fit.coefficients[labels.index(feature)])
-    figures = {"feature": short(feature), "target": short(problem.settings["target"])}
+    figures = {"feature": label(feature), "target": label(problem.settings["target"])}
     figures["others"] = t("your_data.meaning.others") if problem.size > 2 else ""
     if problem.logistic:
         factor = math.exp(slope) if slope < 700 else math.inf
-        odds = {"positive": short(fit.positive), "factor": number(factor, _digits_near_one(slope))}
+        odds = {"positive": label(fit.positive), "factor": number(factor, _digits_near_one(slope))}
         return t("your_data.meaning.odds", **figures, **odds)
     return t(f"your_data.meaning.{'up' if slope >= 0 else 'down'}", **figures, amount=abs(slope))
 
@@ -118,15 +143,27 @@ def _digits_near_one(slope: float) -> int:
     return min(12, max(4, 3 - math.floor(math.log10(abs(slope) or 1))))
 
 
-def _cell(value: float | str) -> str:
-    return short(value) if isinstance(value, str) else number(value, DIGITS)
+def form_answer(state: State, result: Result) -> str:
+    """The prediction for the form's row, and any reason to doubt it."""
+    if any(name.startswith("ask_") for name in state.problems):
+        return t("your_data.form_refused")
+    source, design = state["data"], result.problem.design
+    sentences = [t("your_data.form_answer", prediction=prediction(source, result))]
+    if result.fit.run.verdict != "converged":
+        sentences.append(t("your_data.form_unsettled"))
+    for term, low, high in zip(design.terms, design.low[1:], design.high[1:], strict=False):
+        value, margin = result.form[term.column.label], _FAR * (high - low)
+        if term.level is None and not low - margin <= value <= high + margin:
+            name = source.label(term.column.label)
+            return joined([*sentences, t("your_data.form_far", name=name, low=low, high=high)])
+    return joined(sentences)
 
 
-def prediction(result: Result) -> str:
-    target = short(result.problem.settings["target"])
+def prediction(source: Source, result: Result) -> str:
+    target = source.label(result.problem.settings["target"])
     if not result.problem.logistic:
         return t("your_data.value", target=target, value=number(result.prediction, 6))
-    figures = {"positive": short(result.fit.positive), "percent": 100 * result.prediction}
+    figures = {"positive": source.label(result.fit.positive), "percent": 100 * result.prediction}
     return t("your_data.chance", target=target, **figures)
 
 
@@ -163,54 +200,63 @@ def _choices(state: State, result: Result) -> Spec:
     # A logistic loss is flatter at its minimum than at the start, and fails only past that limit.
     margin = PAST_THE_LIMIT * problem.steepest / problem.steepest_at_minimum
     past = float(f"{margin * (limit or problem.max_stable_lr):.3g}")
-    tries["past"] = translate({**plain, "lr": past, "batch_size": None, "schedule": None})
+    # Only then is it just past the limit that the sentence gives.
+    how = "past" if racer.optimizer == "gd" and not problem.logistic else "too_large"
+    tries[how] = translate({**plain, "lr": past, "batch_size": None, "schedule": None})
     if racer.lr or problem.scaling == "none":
         tries["reset"] = {"reset": ""}
     actions = [
-        controls.button(t(f"your_data.try.{name}"), changes or {}, watch=True)
+        controls.button(t(f"your_data.try.{name}", lr=past), changes or {}, watch=True)
         for name, changes in tries.items()
     ]
     return verdicts.sentence(text, actions=actions)
 
 
-def _standings(result: Result, looks: Sequence[Look]) -> str:
-    def place(i: int) -> tuple[bool, int]:
-        return result.fits[i].run.verdict != "converged", result.fits[i].run.steps
+def ranked(result: Result) -> list[int]:
+    """The racers' places in the setting: those that converged first, the quickest at their head."""
+    runs = {i: fit.run for i, fit in result.fits.items()}
+    return sorted(runs, key=lambda i: (runs[i].verdict != "converged", runs[i].steps))
 
-    entries = [
-        t(
-            "your_data.standing",
-            name=looks[i].label,
-            steps=result.fits[i].run.steps,
-            verdict=t(f"verdict.{result.fits[i].run.verdict}"),
-        )
-        for i in sorted(result.fits, key=place)
-    ]
-    return t("your_data.standings", entries=entries)
+
+def _standings(result: Result, looks: Sequence[Look]) -> str:
+    count = sum(fit.run.verdict == "converged" for fit in result.fits.values())
+    first = ranked(result)[0]
+    figures = {"name": looks[first].label, "steps": result.fits[first].run.steps, "count": count}
+    kind = "none" if not count else "all" if count == len(result.fits) else "some"
+    return t(f"your_data.standings.{kind}", total=len(result.fits), **figures)
 
 
 def _remarks(state: State, result: Result) -> Iterator[Spec]:
     """Doubts about the reading, what is odd about the data, and the columns left out."""
-    source = state["data"]
-    doubts = _doubts(source)
+    source, file = state["data"], desk.desk_of(state).file
+    doubts = _doubts(state)
     for finding in doubts[:_MOST_DOUBTS]:
-        yield _warning(worded(source, finding), verdicts.remedies(finding, desk.translate))
+        yield _check(source, finding, desk.translate)
     if len(doubts) > _MOST_DOUBTS:
         yield _warning(t("your_data.more_doubts", count=len(doubts) - _MOST_DOUBTS), [])
-    translate = translator(state, result.focus)
-    for finding in result.problem.findings:
+    if source.table and file and file.earlier:
+        back = controls.button(t("your_data.read_as_before"), {"read_as_before": ""})
+        yield verdicts.sentence(t("your_data.read_your_way"), actions=[back])
+    for finding in _unconfirmed(state, result.problem.findings):
         if finding.kind not in _ROWS_DROPPED and not finding.kind.endswith("_column"):
-            yield _warning(worded(source, finding), verdicts.remedies(finding, translate))
+            yield _check(source, finding, translator(state, result.focus))
     if state["skip"]:
         back = controls.button(t("your_data.put_back"), state.spell(skip=()))
         yield verdicts.sentence(t("your_data.skipped", count=len(state["skip"])), actions=[back])
     left_out = columns_left_out(state, result)
     if len(left_out) > 2:
-        names = [short(finding.figures["name"], 24) for finding in left_out[:4]]
+        names = [source.label(finding.figures["name"], 24) for finding in left_out[:4]]
         names += ["…"] * (len(left_out) > 4)
         yield verdicts.sentence(t("your_data.columns_left_out", count=len(left_out), names=names))
     elif left_out:
-        yield verdicts.sentence(" ".join(worded(source, finding) for finding in left_out))
+        yield verdicts.sentence(joined(worded(source, finding) for finding in left_out))
+
+
+def _check(source: Source, finding: Finding, translate: verdicts.Translate) -> Spec:
+    actions = verdicts.remedies(finding, translate)
+    if finding.kind.startswith(("table.", "fit.outlier")):  # only the visitor can know
+        actions.insert(0, controls.button(t("your_data.confirm"), {"confirm": _mark(finding)}))
+    return _warning(worded(source, finding), actions)
 
 
 def _warning(text: str, actions: Sequence[Spec]) -> Spec:
@@ -218,22 +264,43 @@ def _warning(text: str, actions: Sequence[Spec]) -> Spec:
     return verdicts.sentence(text, actions=actions) | {"badge": badge}
 
 
-def coefficients(fit: Fit) -> dict[str, list]:
+def _terms(source: Source, fit: Fit) -> Iterator[str]:
+    """The weight of a class is a difference from the one class that has no weight."""
+    yield t("fits.intercept")
+    terms, classes = fit.problem.design.all_terms, fit.problem.classes
+    weighted = {term.name for term in terms}
+    for term in terms:
+        name, known = source.spoken(term.name), classes.get(term.column.label, ())
+        baseline = next((c for c in known if f"{term.column.name} = {c}" not in weighted), None)
+        yield (
+            t("your_data.against", term=name, baseline=source.spoken(baseline))
+            if baseline
+            else name
+        )
+
+
+def coefficients(source: Source, fit: Fit) -> dict[str, Any]:
     """By column: each term, descent's coefficient, the exact one, and descent's own weight."""
-    terms = [t("fits.intercept"), *fit.terms]
+    terms = list(_terms(source, fit))
     exact = [math.nan] * len(terms)
     if fit.exact_coefficients is not None and fit.exact_intercept is not None:
         exact = [fit.exact_intercept, *fit.exact_coefficients.tolist()]
-    columns = {"term": terms, "descent": [fit.intercept, *fit.coefficients], "exact": exact}
+    columns = {"term": terms, "descent": [fit.intercept, *fit.coefficients]}
+    columns["exact_l2" if fit.problem.l2 else "exact"] = exact
     if fit.problem.scaling != "none":
-        columns["scaled"] = fit.scaled_weights.tolist()
-    return {t(f"your_data.column.{name}"): cells for name, cells in columns.items()}
+        sizes = abs(fit.scaled_weights)
+        columns["scaled"] = np.where(
+            sizes < _ROUNDING * sizes.max(), 0.0, fit.scaled_weights
+        ).tolist()
+    return {
+        t(f"your_data.column.{name}", l2=fit.problem.l2): cells for name, cells in columns.items()
+    }
 
 
-def table(fit: Fit) -> Spec:
-    columns = coefficients(fit)
+def table(source: Source, fit: Fit) -> Spec:
+    columns = coefficients(source, fit)
     rows = [
-        [short(term, 60), *(number(value, DIGITS) for value in values)]
+        [short(term, 80), *(number(value, DIGITS) for value in values)]
         for term, *values in zip(*columns.values(), strict=True)
     ]
     for part, scores in fit.metrics.items():
