@@ -343,6 +343,15 @@ def test_a_race_is_summed_up_in_a_sentence():
     assert "All 2 converged, Newton" in Page(runs="gd,newton").said
 
 
+def test_every_optimizer_races_and_shows_the_knobs_that_it_ran_with():
+    page = Page(HOUSES)
+    page.send({"add": "all"})
+    assert not page.state.problems and page.said.count("onverged") == 1
+    i = [racer.optimizer for racer in page.state["runs"]].index("adagrad")
+    shown = float(page.control(f"knob:{i}:eps")["value"])
+    assert shown == pytest.approx(page.result.fits[i].plan.knobs["eps"]) and shown > 1
+
+
 def test_a_samples_names_are_in_chinese_and_an_uploads_stay():
     token = texts.language.set("zh")
     try:

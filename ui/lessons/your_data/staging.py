@@ -54,11 +54,6 @@ def scene(state: State, result: Result) -> Scene:
         state, "batch", t("your_data.setting.batch"), t("fits.all_rows")
     )
     side += [_select(state, "scaling", fitting.SCALINGS), batch, racers.adder()]
-    # With an automatic rate, `core` also fits some knobs to the data.
-    as_run = [
-        replace(racer, knobs=result.fits[i].plan.knobs) if i in result.fits else racer
-        for i, racer in enumerate(state["runs"])
-    ]
     return Scene(
         in_order,
         panels,
@@ -67,7 +62,7 @@ def scene(state: State, result: Result) -> Scene:
         controls=side,
         bar=bar,
         table=words.table(state["data"], result.fit),
-        folds=[_form(state, result), _settings(state, result), racers.editor(as_run)],
+        folds=[_form(state, result), _settings(state, result), _knobs(state, result)],
         layout="data",
     )
 
@@ -165,6 +160,16 @@ def _schedule(state: State, result: Result) -> list[Spec]:
     names = {name: t(f"schedule.{name}") for name in SCHEDULES}
     now = t("your_data.automatic_is", choice=names[result.fit.plan.schedule.name])
     return [controls.select("schedule", t("control.schedule"), "auto", {"auto": now, **names})]
+
+
+def _knobs(state: State, result: Result) -> Spec:
+    """As each run had them: with an automatic rate, `core` fits some knobs to the data too."""
+    fold = racers.editor(state["runs"])
+    for i, fit in result.fits.items():
+        boxes = {box["set"]: box for box in fold["groups"][i]["controls"]}
+        for name, value in fit.plan.knobs.items():
+            boxes[f"knob:{i}:{name}"]["value"] = ANY_NUMBER.write(float(f"{value:.10g}"))
+    return fold
 
 
 def _settings(state: State, result: Result) -> Spec:
