@@ -99,7 +99,7 @@ def test_two_visitors_never_see_each_others_data(visit, server):
 
 
 def test_after_an_upload_the_tools_the_settings_and_the_coefficients_are_in_reach(visit):
-    page, player = with_houses(visit)
+    _, player = with_houses(visit)
     expect(player.get_by_role("row", name="floor")).to_be_in_viewport(ratio=0.9)
     expect(player.get_by_role("textbox", name="Batch size")).to_be_in_viewport()
     player.get_by_role("button", name="Export").click(trial=True)

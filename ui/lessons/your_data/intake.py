@@ -52,8 +52,10 @@ def ways_in(state: State) -> None:
     if not links.shows(state, "scene"):
         return
     desk = desk_of(state)
-    # Streamlit words its own button in English; the style sheet puts this text in its place.
-    st.html(f'<style>:root {{ --dl-upload: "{t("your_data.upload_button")}"; }}</style>')
+    # Streamlit words its button and its refusals in English; the style sheet shows these instead.
+    button = t("your_data.upload_button")
+    failed = t("your_data.upload_failed", limit=upload_limits().megabytes)
+    st.html(f'<style>:root {{ --dl-upload: "{button}"; --dl-upload-failed: "{failed}"; }}</style>')
     with st.container(key="intake", horizontal=True, vertical_alignment="center"):
         key = f"upload-{st.session_state.get('uploads', 0)}"
         st.file_uploader(
