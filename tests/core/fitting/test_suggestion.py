@@ -66,5 +66,5 @@ def test_a_wide_table_gets_fewer_features_than_rows():
 
 @pytest.mark.parametrize("frame", [HOUSES[["price"]], HOUSES[:0], HOUSES[:1], pd.DataFrame()])
 def test_nothing_to_fit(frame):
-    with pytest.raises(core.InputError, match="no two columns"):
+    with pytest.raises(core.InputError, match="needs two usable columns"):
         suggest(frame)
