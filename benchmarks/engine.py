@@ -8,6 +8,7 @@ import itertools
 import time
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import optax
 
@@ -23,6 +24,20 @@ SURFACES = {
     "Rosenbrock": (
         "(1 - x)^2 + 100(y - x^2)^2",
         lambda p: (1 - p[0]) ** 2 + 100 * (p[1] - p[0] ** 2) ** 2,
+    ),
+    "Beale": (
+        "(1.5 - x + xy)^2 + (2.25 - x + xy^2)^2 + (2.625 - x + xy^3)^2",
+        lambda p: sum(
+            (c - p[0] + p[0] * p[1] ** k) ** 2 for k, c in ((1, 1.5), (2, 2.25), (3, 2.625))
+        ),
+    ),
+    "a quadratic": ("x^2 + xy + 5y^2", lambda p: p[0] ** 2 + p[0] * p[1] + 5 * p[1] ** 2),
+    "smooth Ackley": (
+        "-20 exp(-0.2 sqrt(x^2 + y^2 + 1)) - exp((cos(2πx) + cos(2πy)) / 2)",
+        lambda p: (
+            -20 * jnp.exp(-0.2 * jnp.sqrt(p[0] ** 2 + p[1] ** 2 + 1))
+            - jnp.exp((jnp.cos(2 * np.pi * p[0]) + jnp.cos(2 * np.pi * p[1])) / 2)
+        ),
     ),
 }
 START = np.array([-1.2, 1.0])
@@ -56,7 +71,7 @@ def optax_run(loss, optimizer, steps, keep_path=False):
     return run
 
 
-def compare(task, peer, ours, theirs, rounds=9):
+def compare(task, peer, ours, theirs, rounds=7):
     """Both return points, which must agree: the two did the same job."""
     gaps = np.abs(ours() - np.asarray(theirs())).max(axis=1)
     assert np.median(gaps) < 1e-3, task
@@ -66,7 +81,7 @@ def compare(task, peer, ours, theirs, rounds=9):
             began = time.perf_counter()
             np.asarray(job())
             best[side] = min(best[side], time.perf_counter() - began)
-    print(f"{task:54}{best[0] * 1e3:9.2f}{best[1] * 1e3:10.2f}{best[1] / best[0]:8.1f}  {peer}")
+    print(f"{task:60}{best[0] * 1e3:9.2f}{best[1] * 1e3:10.2f}{best[1] / best[0]:8.1f}  {peer}")
 
 
 def compare_sweeps(task, surface, starts, optimizer, lr, steps, stop):
@@ -83,7 +98,7 @@ def compare_sweeps(task, surface, starts, optimizer, lr, steps, stop):
 
 def main():
     rosenbrock, rosenbrock_loss = SURFACES["Rosenbrock"]
-    print(f"{'':54}{'ours ms':>9}{'peer ms':>10}{'ratio':>8}")
+    print(f"{'':60}{'ours ms':>9}{'peer ms':>10}{'ratio':>8}")
     compare(
         "10,000 Adam steps, Rosenbrock",
         "NumPy loop",
@@ -98,9 +113,14 @@ def main():
 
     axis = np.linspace(-5, 5, 200)
     grid = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
-    for optimizer, lr in (("adam", 0.1), ("gd", 0.005)):
+    for surface, optimizer, lr in (
+        ("Himmelblau", "adam", 0.1),
+        ("Himmelblau", "gd", 0.005),
+        ("a quadratic", "gd", 0.1),
+        ("smooth Ackley", "gd", 0.01),
+    ):
         task = f"200×200 basins, up to 1,000 {optimizer} steps"
-        compare_sweeps(task, "Himmelblau", grid, optimizer, lr, 1000, None)
+        compare_sweeps(task, surface, grid, optimizer, lr, 1000, None)
 
     shifts = itertools.count(1)  # a new constant makes a formula that neither side has met
 
