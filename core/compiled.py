@@ -1,22 +1,26 @@
 """Compiling the inner loops, and sharing the machine among those who run them."""
 
 import hashlib
+import math
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
-from numba.core import caching
+from numba.core import caching, event
 
 Progress = Callable[[float], object]
+T = TypeVar("T")
 
 BUDGET_SECONDS = 10.0
+LEAST_SECONDS = 0.1  # what a run still gets when those before it have used up a shared budget
 THREADS = min(os.cpu_count() or 1, 8)
 
 # Numba's own `parallel=True` aborts when two visitors enter it at once. Kernels release the GIL,
@@ -68,23 +72,103 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """Compile a function on first use and keep it on disk: `@kernel` or `@kernel(fastmath=...)`.
 
     Division by zero gives inf or NaN, as in NumPy. A constant that a kernel reads is compiled in,
-    so it must live in a file that defines a kernel, where an edit is noticed.
+    so it must live in a file that defines a kernel, where an edit is noticed. One that is
+    `inner=True` compiles sooner, but only other kernels can call it.
     """
     if function is None:
         return partial(kernel, **options)
     defaults = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    defaults["no_cpython_wrapper"] = options.pop("inner", False)
     compiled = numba.njit(**defaults | options)(function)
     with suppress(RuntimeError):  # no folder is writable: every process compiles for itself
         compiled._cache = _Cache(function)
     return compiled
 
 
+class _Purse:
+    """The time that the budgets of one action draw on."""
+
+    def __init__(self, progress: Progress | None) -> None:
+        self._progress, self._shown = progress, 0.0
+        self._began = time.monotonic()
+        self.turn = 0, 1  # which of how many
+        self.turn_end = BUDGET_SECONDS
+
+    def spent(self) -> float:
+        return time.monotonic() - self._began
+
+    def refund(self, seconds: float) -> None:
+        self._began += seconds
+
+    def report(self, done: float) -> None:
+        turn, turns = self.turn
+        self._shown = min(1.0, max(self._shown, (turn + done) / turns))
+        if self._progress is not None:
+            self._progress(self._shown)
+
+
+_PURSE: ContextVar[_Purse | None] = ContextVar("purse", default=None)  # each thread has its own
+
+
+class _Compiling(event.Listener):
+    """Compiling a kernel, or waiting while another thread does, is never charged."""
+
+    _depth = ContextVar("depth", default=0)
+    _since = ContextVar("since", default=0.0)
+
+    def on_start(self, _: Any) -> None:
+        if self._depth.get() == 0:
+            self._since.set(time.monotonic())
+        self._depth.set(self._depth.get() + 1)
+
+    def on_end(self, _: Any) -> None:
+        self._depth.set(self._depth.get() - 1)
+        if self._depth.get() == 0 and (purse := _PURSE.get()):
+            purse.refund(time.monotonic() - self._since.get())
+
+
+event.register("numba:compiler_lock", _Compiling())
+
+
+@contextmanager
+def shared_budget(progress: Progress | None = None) -> Iterator[Progress]:
+    """Everything that this thread runs inside has one budget in all, in place of one each.
+
+    Give what it yields to each call as `progress`: the share that is passed on never goes back.
+    """
+    purse = _Purse(progress)
+    token = _PURSE.set(purse)
+    try:
+        yield purse.report
+    finally:
+        _PURSE.reset(token)
+
+
+def in_turn(items: Collection[T]) -> Iterator[T]:
+    """The items. In a shared budget, the work on each gets an equal part of the time left."""
+    purse = _PURSE.get() or _Purse(None)
+    outer = purse.turn, purse.turn_end
+    (place, places), end = outer
+    try:
+        for turn, item in enumerate(items):
+            spent = purse.spent()
+            purse.turn = place * len(items) + turn, places * len(items)
+            purse.turn_end = spent + (end - spent) / (len(items) - turn)
+            yield item
+    finally:
+        purse.turn, purse.turn_end = outer
+
+
 class Budget:
-    """The time that one run or map may take. Kernels work in slices, and ask between slices."""
+    """The time that one run or map may take. Kernels work in slices, and ask between slices.
+
+    Given its own `seconds`, it keeps them even inside a shared budget.
+    """
 
     def __init__(self, progress: Progress | None = None, seconds: float | None = None) -> None:
         self._progress = progress
         self._seconds = BUDGET_SECONDS if seconds is None else seconds
+        self._purse = _PURSE.get() if seconds is None else None
         self._began: float | None = None
         self.cut_short = False
 
@@ -93,9 +177,11 @@ class Budget:
 
         The clock starts at the first call, so a first slice that has to compile is not charged.
         """
-        now = time.monotonic()
+        now = self._purse.spent() if self._purse else time.monotonic()
         if self._began is None:
             self._began = now
+            left = self._purse.turn_end - now if self._purse else math.inf
+            self._seconds = min(self._seconds, max(left, LEAST_SECONDS))
         spent = (now - self._began) / self._seconds
         self.cut_short = spent >= 1
         if self._progress is not None:

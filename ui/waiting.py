@@ -2,13 +2,14 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
 import streamlit as st
 
 from core import warmup
+from core.compiled import Progress, shared_budget
 
 from . import housekeeping
 from .texts import t
@@ -44,8 +45,11 @@ def _start_chores() -> None:
 
 
 @contextmanager
-def progress(text: str) -> Iterator[Callable[[float], None]]:
-    """A `progress` argument for `core`. Its bar appears only once the work has taken a second."""
+def progress(text: str) -> Iterator[Progress]:
+    """A `progress` argument for `core`. Its bar appears only once the work has taken a second.
+
+    All the work inside is one action, and shares one budget of time.
+    """
     place, due = st.empty(), time.monotonic() + _PATIENCE
     shown = False
 
@@ -53,8 +57,9 @@ def progress(text: str) -> Iterator[Callable[[float], None]]:
         nonlocal due, shown
         if time.monotonic() >= due:
             due, shown = time.monotonic() + 0.1, True
-            place.progress(min(1.0, max(0.0, share)), text)
+            place.progress(share, text)
 
-    yield report
+    with shared_budget(report) as steady:
+        yield steady
     if shown:
         place.empty()
