@@ -89,6 +89,7 @@ def tokenize(typed: str) -> list[Token]:
 
 def _plain_characters(typed: str) -> Iterator[tuple[str, int]]:
     """Full-width and typeset characters as plain ones, x² as x^(2), each with its position."""
+    typed = re.sub("……?", lambda dots: "^".ljust(len(dots[0])), typed)  # Shift+6, typing Chinese
     for raised, group in groupby(enumerate(typed, 1), lambda item: item[1] in _SUPERSCRIPTS):
         run = list(group)
         if raised:

@@ -79,7 +79,9 @@ def _latex(node: Node, parts: list[Piece]) -> Piece:
         case "mul":
             right = wrap(b, PRODUCT)
             # Side by side, 2 and 3 would read as 23, and 2 and ½ as two and a half.
-            dot = r" \cdot " if right[0].isdigit() or right.startswith(r"\frac") else " "
+            # And x x would read as one name, or as a slip.
+            misread = right[0].isdigit() or right.startswith(r"\frac") or _repeats_letter(node)
+            dot = r" \cdot " if misread else " "
             binding = NEGATIVE if a.binding == NEGATIVE else PRODUCT
             return Piece(f"{wrap(a, NEGATIVE).rstrip()}{dot}{right}", binding)
         case "div" | "ratio":
@@ -94,6 +96,16 @@ def _latex(node: Node, parts: list[Piece]) -> Piece:
             return Piece(rf"\sqrt{'[3]' if node.op == 'cbrt' else ''}{{{a.text}}}", POWER)
     name = _LATEX_NAMES.get(node.op, f"\\{node.op}")
     return Piece(rf"{name}\left({', '.join(part.text for part in parts)}\right)", POWER)
+
+
+def _repeats_letter(product: Node) -> bool:
+    """Whether one symbol stands on both sides of this multiplication."""
+    left, right = product.args
+    while left.op in ("mul", "neg"):
+        left = left.args[-1]
+    while right.op in ("mul", "pow"):
+        right = right.args[0]
+    return left is right and left.op == "symbol"
 
 
 def to_numpy(root: Node) -> str:
