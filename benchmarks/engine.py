@@ -43,13 +43,33 @@ SURFACES = {
 START = np.array([-1.2, 1.0])
 
 
-def numpy_adam(lr, steps):
-    """The loop that a learner would write for Rosenbrock, keeping the path."""
-    theta, m, v = START, np.zeros(2), np.zeros(2)
+def beale_gradient(x, y):
+    a, b, c = 1.5 - x + x * y, 2.25 - x + x * y**2, 2.625 - x + x * y**3
+    by_x = a * (y - 1) + b * (y**2 - 1) + c * (y**3 - 1)
+    return 2 * by_x, 2 * x * (a + 2 * b * y + 3 * c * y**2)
+
+
+def ackley_gradient(x, y):
+    radius = np.sqrt(x * x + y * y + 1)
+    bowl = 4 * np.exp(-0.2 * radius) / radius
+    ripple = np.pi * np.exp((np.cos(2 * np.pi * x) + np.cos(2 * np.pi * y)) / 2)
+    return bowl * x + ripple * np.sin(2 * np.pi * x), bowl * y + ripple * np.sin(2 * np.pi * y)
+
+
+GRADIENTS = {
+    "Rosenbrock": lambda x, y: (-2 * (1 - x) - 400 * x * (y - x * x), 200 * (y - x * x)),
+    "Beale": beale_gradient,
+    "a quadratic": lambda x, y: (2 * x + y, x + 10 * y),
+    "smooth Ackley": ackley_gradient,
+}
+
+
+def numpy_adam(gradient, start, lr, steps):
+    """The loop that a learner would write, keeping the path."""
+    theta, m, v = start, np.zeros(2), np.zeros(2)
     path = [theta]
     for t in range(1, steps + 1):
-        x, y = theta
-        g = np.array([-2 * (1 - x) - 400 * x * (y - x * x), 200 * (y - x * x)])
+        g = np.array(gradient(*theta))
         m = 0.9 * m + 0.1 * g
         v = 0.999 * v + 0.001 * g * g
         theta = theta - lr * (m / (1 - 0.9**t)) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8)
@@ -84,6 +104,15 @@ def compare(task, peer, ours, theirs, rounds=7):
     print(f"{task:60}{best[0] * 1e3:9.2f}{best[1] * 1e3:10.2f}{best[1] / best[0]:8.1f}  {peer}")
 
 
+def compare_runs(task, surface, start):
+    compare(
+        f"10,000 Adam steps, {task}",
+        "NumPy loop",
+        lambda: core.descend(SURFACES[surface][0], start, "adam", 0.01, 10_000, core.Stop()).path,
+        lambda: numpy_adam(GRADIENTS[surface], start, 0.01, 10_000),
+    )
+
+
 def compare_sweeps(task, surface, starts, optimizer, lr, steps, stop):
     text, loss = SURFACES[surface]
     rule = optax.adam(lr) if optimizer == "adam" else optax.sgd(lr)
@@ -99,12 +128,9 @@ def compare_sweeps(task, surface, starts, optimizer, lr, steps, stop):
 def main():
     rosenbrock, rosenbrock_loss = SURFACES["Rosenbrock"]
     print(f"{'':60}{'ours ms':>9}{'peer ms':>10}{'ratio':>8}")
-    compare(
-        "10,000 Adam steps, Rosenbrock",
-        "NumPy loop",
-        lambda: core.descend(rosenbrock, START, "adam", 0.01, 10_000, core.Stop()).path,
-        lambda: numpy_adam(0.01, 10_000),
-    )
+    for surface in GRADIENTS:
+        compare_runs(surface, surface, np.array([1.0, 1.0]) if surface == "Beale" else START)
+    compare_runs("Beale, failing and finding a remedy", "Beale", START)
 
     starts = np.random.default_rng(0).uniform(-4, 4, (10_000, 2))
     for surface in SURFACES:

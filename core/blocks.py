@@ -13,13 +13,16 @@ from .knobs import Knob, shown
 from .optimizers import Optimizer, find_optimizer
 from .runs import Stop, check_stop, record_size
 from .schedules import MEMORY, Schedule, find_schedule
-from .scout import Ground
-from .stepping import SLOTS
+from .spots import Ground
+from .stepping import KNOBS, SLOTS
 from .verdicts import judge
 
 MAX_STEPS = Knob(1000, 0, 10**9, whole=True)
 NOISE = Knob(0.0, 0.0, 1e100)
 SEED = Knob(0, 0, 2**64 - 1, whole=True)
+
+# The steps that a block of many runs, and a single run, always get before the budget is asked.
+AT_ONCE, ALONE_AT_ONCE = 2000, 10_000
 
 _ROWS = {name: row for row, name in enumerate(loop.LANES.names or ())}
 _KINKS = {evaluator.ABS, evaluator.MIN, evaluator.MAX, evaluator.SIGN, evaluator.STEP}
@@ -94,19 +97,32 @@ class Setup:
     def sign(self) -> float:
         return -1.0 if self.maximize else 1.0
 
-    def plan(self) -> loop.Plan:
+    @property
+    def at_once(self) -> int:
+        """The steps that a block of many runs takes before the budget is asked."""
+        return AT_ONCE if self.optimizer.takes_batches else AT_ONCE // 100
+
+    def plan(self, unbroken: int) -> loop.Plan:
         return loop.Plan(
             self.d,
             self.sign,
             self.optimizer.code,
+            len(self.optimizer.state) if self.optimizer.takes_batches else SLOTS,
             self.schedule.code,
             self.max_steps,
             self.stop is None,
             *((-1.0, -1.0) if self.stop is None else self.stop.pack()),
+            watch_from=self._watch_from(unbroken),
             noisy=self.noise > 0,
             adaptive=self.optimizer.adaptive,
             coasts=self.optimizer.carries is not None,
         )
+
+    def _watch_from(self, unbroken: int) -> int:
+        """A run that nothing can stop, not even the budget, is judged by its last steps alone."""
+        if self.stop != Stop() or self.max_steps > unbroken or not self.optimizer.takes_batches:
+            return 0
+        return int(0.55 * self.max_steps) - 40  # a little before the last two windows
 
     def ground(self) -> Ground:
         code, constants = self.formula.hessian_program
@@ -120,15 +136,19 @@ class Block:
         self, setup: Setup, starts: np.ndarray, lrs: np.ndarray, recorded: bool = False
     ) -> None:
         self.setup, self.count = setup, len(lrs)
-        self._plan, self._ground = setup.plan(), setup.ground()
-        self._knobs = np.array(list(setup.knobs.values()), dtype=float), setup.schedule.pack()
+        self._plan, self._ground = (
+            setup.plan(ALONE_AT_ONCE if recorded else AT_ONCE),
+            setup.ground(),
+        )
+        knobs = (*map(float, setup.knobs.values()), *[0.0] * KNOBS)[:KNOBS]
+        self._knobs = knobs, setup.schedule.pack()
         self._random = np.random.default_rng(setup.seed) if setup.noise else None
 
         n, d = self.count, setup.d
         code, constants = setup.formula.program
         self._programs = code, self._ground.code, constants[:, None].copy(), self._ground.registers
-        width = loop.PITCH if n == loop.WIDTH else n
-        zeros = _aligned_zeros if n == loop.WIDTH else np.zeros
+        width = n if n <= 8 else -(-n // 16) * 16 + 8  # an odd number of whole lines of the cache
+        zeros = np.zeros if n <= 8 else _aligned_zeros
         self.registers = zeros((len(constants), width))
         self.registers[:] = constants[:, None]
         self.registers[:d, :n] = starts.T
@@ -138,13 +158,13 @@ class Block:
         self["run"][:], self["lr"][:] = np.arange(n), lrs
         self._clock = np.array([n, -1, 0, 0, 0])
         kept = record_size(setup.max_steps) if recorded else 0
-        slots = len(setup.optimizer.state) if setup.optimizer.takes_batches else SLOTS
+        slots = self._plan.slots
         self._record = np.empty((3 + (3 + slots) * d, kept))
         g, rates = zeros((2, d * width))
         work = (
             self.registers.reshape(-1),
             g,
-            zeros((SLOTS, d * width)),
+            zeros((slots, d * width)),
             rates,
             np.zeros((n, MEMORY)),
         )
@@ -186,7 +206,8 @@ class Block:
             noise = self.setup.noise * self._random.standard_normal(
                 (until - self.step, self.setup.d)
             )
-        going = loop.advance(self._plan, self._programs, self._arrays, *self._knobs, noise, until)
+        parts = self._plan, self._programs, self._arrays, self._knobs
+        going = loop.advance(*parts, noise, until, self.count > 1 or None)
         return going == 0 or until == self.setup.max_steps
 
     def judge(self) -> None:

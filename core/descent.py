@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .blocks import Block, Setup, numbers
+from .blocks import ALONE_AT_ONCE, Block, Setup, numbers
 from .compiled import Budget, Progress
 from .errors import InputError
 from .explanations import explain
@@ -55,7 +55,7 @@ def descend(
         raise InputError("run.start", variables=", ".join(setup.formula.variables))
 
     block, budget = Block(setup, point[None], np.array([lr]), recorded=True), Budget(progress)
-    for until in budget.slices(setup.max_steps, first=10_000):
+    for until in budget.slices(setup.max_steps, first=ALONE_AT_ONCE):
         if block.advance(until):
             break
     if not block.began:

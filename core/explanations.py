@@ -10,7 +10,8 @@ from .findings import Finding
 from .loop import BLEW_UP, STOP_RULE
 from .remedies import find_remedies
 from .runs import VERDICTS
-from .scout import ENDLESS, MINIMUM, Spot, apart, curvatures, look, scout
+from .scout import ENDLESS, MINIMUM, scout
+from .spots import Spot, apart, curvatures, look
 
 
 def explain(block: Block, cut_short: bool) -> Finding:
@@ -30,7 +31,8 @@ def explain(block: Block, cut_short: bool) -> Finding:
     start, end = look(ground, lane["x0"], lane["y0"]), look(ground, lane["x"], lane["y"])
     # A run that has flown off says nothing of the valley that it left, so look from its start.
     source = start if verdict in ("left_domain", "unbounded", "diverged") else end
-    below, bottom, _ = scout(ground, source, apart(start, source))
+    (search,) = scout(ground, *np.array([[source.x], [source.y], [apart(start, source)]]))
+    below, bottom = search["found"], Spot(*search["here"].tolist())
     limit, curvature = _stable_limit(setup, lr, (bottom, start) if below == MINIMUM else (start,))
     too_fast = lr >= limit * (1 - 1e-12)
     if math.isfinite(limit):

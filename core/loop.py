@@ -51,50 +51,60 @@ class Plan(NamedTuple):
     d: int
     sign: float  # −1 to ascend
     optimizer: int
+    slots: int  # the rows of state that it uses
     schedule: int
     max_steps: int
     default_stop: bool
     loss_change: float
     gradient: float
+    watch_from: int  # before this step, only whether a run has run away is of interest
     noisy: bool
     adaptive: bool
     coasts: bool  # it has momentum, so may be only passing through the place where it ends
 
 
-@kernel(forceinline=True)
-def _observe(lanes: Any, r: np.ndarray, n: int, t: int, plan: Plan) -> int:
-    """Take note of where step t has led, and count the runs that end there. It has no branches."""
+@kernel(forceinline=True, inner=True)
+def _observe(lanes: Any, r: np.ndarray, n: int, t: int, plan: Plan, closely: bool) -> int:
+    """Take note of where step t has led, and count the runs that end there.
+
+    It has no branches once `closely` is known, so that it can do eight lanes at a time.
+    """
     d, sign, ended = plan.d, plan.sign, 0
+    loss_change = plan.loss_change if t > 0 else -1.0
     for i in range(n):
         x, y = r[0, i], r[d - 1, i]
         loss, gx, gy = sign * r[d, i], sign * r[d + 1, i], sign * r[2 * d, i]
         old_x, old_y, old_loss = lanes.x[i], lanes.y[i], lanes.loss[i]
-        old_gx, old_gy = lanes.gx[i], lanes.gy[i]
         steep = gx * gx + gy * gy
         finite = abs(x) + abs(y) + abs(loss) + steep < math.inf
-        stride = max(abs(x - old_x), abs(y - old_y))
-        overshoot = gx * old_gx + gy * old_gy < -0.25 * steep
-        grew = overshoot & (steep > lanes.steep_before[i] * (1 + 1e-9))
-        steepest = max(lanes.steepest[i], steep)
-
-        lanes.x[i], lanes.y[i] = (x if finite else old_x), (y if finite else old_y)
-        lanes.loss[i], lanes.loss_before[i] = (loss if finite else old_loss), old_loss
-        lanes.gx[i], lanes.gy[i] = gx, gy
-        lanes.stride[i], lanes.overshoot[i], lanes.steepest[i] = stride, overshoot, steepest
-        lanes.growing[i] = (lanes.growing[i] + 1) * grew
-        lanes.steep_before[i] = old_gx * old_gx + old_gy * old_gy
-        lanes.high[i], lanes.low[i] = max(lanes.high[i], loss), min(lanes.low[i], loss)
-        lanes.bounces[i] += overshoot | (loss > old_loss)
-
         travel = max(abs(x - lanes.x0[i]), abs(y - lanes.y0[i]))
-        settled = (steep <= SETTLED**2 * steepest) & (stride <= SETTLED * travel)
-        stops = plan.default_stop & settled
-        stops |= (abs(loss - old_loss) < plan.loss_change) & (t > 0)
-        stops |= max(abs(gx), abs(gy)) <= plan.gradient
-        blew_up = (travel > BLOWN * lanes.reach[i]) & (loss > lanes.loss0[i])
-        ending = float(STOP_RULE) * stops
-        ending = float(FELL_AWAY) if travel > FALLEN * lanes.reach[i] else ending
-        ending = float(BLEW_UP) if blew_up | (not finite) else ending
+        lanes.x[i], lanes.y[i] = (x if finite else old_x), (y if finite else old_y)
+        lanes.loss[i] = loss if finite else old_loss
+
+        stops = False
+        if closely:
+            old_gx, old_gy = lanes.gx[i], lanes.gy[i]
+            stride = max(abs(x - old_x), abs(y - old_y))
+            old_steep = old_gx * old_gx + old_gy * old_gy
+            overshoot = gx * old_gx + gy * old_gy < -0.25 * min(steep, old_steep)
+            grew = overshoot & (steep > lanes.steep_before[i] * (1 + 1e-9))
+            steepest = max(lanes.steepest[i], steep)
+
+            lanes.gx[i], lanes.gy[i], lanes.loss_before[i] = gx, gy, old_loss
+            lanes.stride[i], lanes.overshoot[i], lanes.steepest[i] = stride, overshoot, steepest
+            lanes.growing[i] = lanes.growing[i] + 1 if grew else 0.0
+            lanes.steep_before[i] = old_steep
+            lanes.high[i], lanes.low[i] = max(lanes.high[i], loss), min(lanes.low[i], loss)
+            lanes.bounces[i] += 1.0 if overshoot | (loss > old_loss) else 0.0
+
+            settled = (steep <= SETTLED**2 * steepest) & (stride <= SETTLED * travel)
+            stops = plan.default_stop & settled
+            stops |= abs(loss - old_loss) < loss_change
+            stops |= max(abs(gx), abs(gy)) <= plan.gradient
+
+        reach = lanes.reach[i] * (BLOWN if loss > lanes.loss0[i] else FALLEN)
+        ending = float(STOP_RULE) if stops else float(GOING)
+        ending = ending if finite & (travel <= reach) else float(BLEW_UP)  # `_retire` looks closer
         lanes.ending[i] = ending
         ended += ending != GOING
     return ended
@@ -124,7 +134,7 @@ def _open_window(lanes: Any, n: int, t: int, max_steps: int) -> int:
     return end
 
 
-@kernel
+@kernel(inner=True)
 def _objective(problem: Any, point: np.ndarray, gradient: np.ndarray) -> float:
     code, r, sign = problem
     d = len(point)
@@ -136,7 +146,7 @@ def _objective(problem: Any, point: np.ndarray, gradient: np.ndarray) -> float:
     return sign * r[d, 0]
 
 
-@kernel(_nrt=True)
+@kernel(_nrt=True, inner=True)
 def _guide(
     plan: Plan,
     lanes: Any,
@@ -145,7 +155,7 @@ def _guide(
     r: np.ndarray,
     gradients: np.ndarray,
     state: np.ndarray,
-    knobs: np.ndarray,
+    knobs: Any,
 ) -> None:
     """The rules that need the objective take their runs one at a time."""
     code, hessian_code, scratch, hessian_scratch = programs
@@ -182,26 +192,59 @@ def _name_failure(lanes: Any, i: int, code: np.ndarray, r: np.ndarray, plan: Pla
     return FELL_AWAY if plan.sign * r[d, i] < lanes.loss[i] else BLEW_UP
 
 
+@kernel(_nrt=False, inner=True)
+def _retire(plan: Plan, code: np.ndarray, arrays: Any, n: int, t: int) -> int:
+    """Move the runs that have ended behind the others, and say how many of those there are."""
+    records, table, _, r, _, _, state, rates, plateaus, _ = arrays
+    lanes, d, width, i = records[0], plan.d, r.shape[1], n
+    while True:
+        i -= 1
+        while i >= 0 and lanes.ending[np.uintp(i)] == GOING:
+            i -= 1
+        if i < 0:
+            return n
+        lanes.steps[i] = t
+        size = abs(r[0, i]) + abs(r[d - 1, i]) + abs(r[d, i])
+        if not size + (r[d + 1, i] ** 2 + r[2 * d, i] ** 2) < math.inf:
+            lanes.steps[i] = max(t - 1, 0)
+            lanes.ending[i] = _name_failure(lanes, i, code, r, plan)
+        elif lanes.ending[i] == BLEW_UP and lanes.loss[i] <= lanes.loss0[i]:
+            lanes.ending[i] = FELL_AWAY
+        n -= 1
+        for k in range(len(_FIELDS)):
+            table[k, i], table[k, n] = table[k, n], table[k, i]
+        for k in range(2 * d + 1):
+            r[k, i] = r[k, n]
+        for k in range(MEMORY if plan.schedule == PLATEAU else 0):
+            plateaus[i, k] = plateaus[n, k]
+        for j in range(d):
+            rates[j * width + i] = rates[j * width + n]
+            for slot in range(plan.slots):
+                state[slot, j * width + i] = state[slot, j * width + n]
+
+
 @kernel(_nrt=False)  # it allocates nothing, so need not count references
 def advance(
-    plan: Plan,
-    programs: Any,
-    arrays: Any,
-    knobs: np.ndarray,
-    schedule_knobs: np.ndarray,
-    noise: np.ndarray,
-    until: int,
+    plan: Plan, programs: Any, arrays: Any, all_knobs: Any, noise: Any, until: int, many: Any
 ) -> int:
     """Go on to step `until`, and say how many runs are still going. A later call resumes.
 
     `noise` has a row for each step of this call. Lane 0 is written to `record`, if that has room.
+    `many` is None for a block of one, which is compiled apart, without the preparations for many.
     """
-    records, table, clock, r, theta, g, state, rates, plateaus, record = arrays
-    lanes, code, d, width = records[0], programs[0], plan.d, r.shape[1]
+    knobs, schedule_knobs = all_knobs
+    records, _, clock, r, theta, g, state, rates, plateaus, record = arrays
+    lanes, code, d, width = (
+        records[0],
+        programs[0],
+        plan.d,
+        np.intp(1) if many is None else r.shape[1],
+    )
     n, t, first = clock[GOING_COUNT], clock[STEP], max(clock[STEP], 0)
-    guided, recorded_slots = is_guided(plan.optimizer), (len(record) - 3) // d - 3
+    guided = is_guided(plan.optimizer)
 
     while n > 0 and t < until:
+        n = np.intp(1) if many is None else n
         if t >= 0:
             if t == clock[WINDOW_END]:
                 clock[WINDOW_END] = _open_window(lanes, n, t, plan.max_steps)
@@ -229,10 +272,14 @@ def advance(
             if guided:
                 _guide(plan, lanes, n, programs, r, g, state, knobs)
             if column >= 0:
-                for slot in range(recorded_slots):
+                for slot in range(plan.slots):
                     for j in range(d):
                         record[3 * d + 3 + slot * d + j, column] = state[slot, j]
-            apply_rule(plan.optimizer, (d - 1) * width + n, theta, g, rates, t + 1, state, knobs)
+            # When every column is in use, the rows of x and y are as good as one.
+            rows, length = (1, d * width) if n == width else (d, n)
+            for j in range(rows):
+                span = j * width, j * width + length
+                apply_rule(plan.optimizer, span, theta, g, rates, t + 1, state, knobs)
 
         t += 1
         if n == 1:
@@ -244,10 +291,10 @@ def advance(
         if t <= 1:
             for i in range(n):
                 lanes.reach[i] = max(lanes.reach[i], abs(r[0, i]), abs(r[d - 1, i]))
-        # Told that there is one lane, the compiler leaves out its preparations for many.
-        ended = (
-            _observe(lanes, r, np.intp(1), t, plan) if n == 1 else _observe(lanes, r, n, t, plan)
-        )
+        if t < plan.watch_from:
+            ended = _observe(lanes, r, n, t, plan, np.bool_(False))
+        else:
+            ended = _observe(lanes, r, n, t, plan, np.bool_(True))
         if t == 0 or guided:
             for i in range(n):
                 if t == 0 and plan.default_stop and lanes.ending[i] == STOP_RULE:
@@ -262,25 +309,8 @@ def advance(
                 record[2 + j, clock[KEPT]] = r[j, 0]
             clock[KEPT], clock[DUE] = clock[KEPT] + 1, next_kept(t)
 
-        for i in range(n - 1 if ended else -1, -1, -1):
-            if lanes.ending[i] == GOING:
-                continue
-            lanes.steps[i] = t
-            size = abs(r[0, i]) + abs(r[d - 1, i]) + abs(r[d, i])
-            if not size + (r[d + 1, i] ** 2 + r[2 * d, i] ** 2) < math.inf:
-                lanes.steps[i] = max(t - 1, 0)
-                lanes.ending[i] = _name_failure(lanes, i, code, r, plan)
-            n -= 1
-            for k in range(len(table)):
-                table[k, i], table[k, n] = table[k, n], table[k, i]
-            for k in range(2 * d + 1):
-                r[k, i] = r[k, n]
-            for k in range(MEMORY):
-                plateaus[i, k] = plateaus[n, k]
-            for j in range(d):
-                rates[j * width + i] = rates[j * width + n]
-                for slot in range(SLOTS):
-                    state[slot, j * width + i] = state[slot, j * width + n]
+        if ended:
+            n = _retire(plan, code, arrays, n, t)
 
     for i in range(n):
         lanes.steps[i] = t

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .blocks import Block, Setup
+from .compiled import Budget
 from .findings import Remedy
 from .optimizers import LR, OPTIMIZERS
 from .runs import FULL_RECORD
@@ -15,6 +16,10 @@ from .schedules import find_schedule
 from .verdicts import CONVERGED
 
 LONGEST_TRIAL = 20_000
+_NUDGE = 0.9871  # a rate that works only by landing on the very spot fails when multiplied by this
+
+# The sentences of these blame long steps, so their remedies never raise the rate.
+_STEPS_TOO_LONG = ("left_domain", "unbounded", "diverged", "oscillating")
 
 # The kind of remedy, its fixed changes, and the rates or starts to try with them, best first.
 Idea = tuple[str, dict[str, Any], str | None, Sequence[Any]]
@@ -25,25 +30,33 @@ def find_remedies(
 ) -> tuple[Remedy, ...]:
     """The first idea that works. `limit` is the stable rate, and `span` the way to the minimum."""
     start, lr = [lane["x0"], lane["y0"]][: setup.d], lane["lr"]
+    budget = Budget()
     for kind, changes, varied, values in _ideas(setup, verdict, start, lr, limit, span):
+        if not values:
+            continue
         trial = _changed(setup, changes)
         shortened = trial.max_steps > LONGEST_TRIAL
         if shortened:
             trial = replace(trial, max_steps=LONGEST_TRIAL)
         starts = np.array(values if varied == "start" else [start] * len(values))
         lrs = np.array(values if varied == "lr" else [changes.get("lr", lr)] * len(values))
-        block = Block(trial, starts, lrs)
-        block.advance(trial.max_steps)
+        block = Block(trial, np.vstack([starts, starts]), np.concatenate([lrs, _NUDGE * lrs]))
+        while not block.advance(block.step + trial.at_once):
+            if not budget.allows_more(0.0):
+                return ()
         block.judge()
-        works = block["verdict"] == CONVERGED
+        order = np.argsort(block["run"]).reshape(2, -1)
+        works = (block["verdict"][order] == CONVERGED).all(axis=0)
         if works.any():
             # The quickest, so that the picture is short; among equals, the first.
-            steps, best = min(zip(block["steps"][works], block["run"][works], strict=True))
+            steps, best = min(zip(block["steps"][order[0]][works], works.nonzero()[0], strict=True))
             if varied:
                 changes = changes | {varied: values[int(best)]}
             if shortened and (steps == LONGEST_TRIAL or trial.schedule.name == "cosine"):
                 changes = changes | {"max_steps": LONGEST_TRIAL}  # no more than was tried
             return (Remedy(f"run.{kind}", changes),)
+        if not budget.allows_more(0.0):
+            break
     return ()
 
 
@@ -61,13 +74,15 @@ def _ideas(
 ) -> Iterator[Idea]:
     """From the smallest change to the largest."""
     rates = _rates(setup, lr, limit, span)
+    if verdict in _STEPS_TOO_LONG:
+        rates = [rate for rate in rates if rate < lr]
     longer = {"max_steps": min(max(10 * setup.max_steps, 1000), LONGEST_TRIAL)}
     can_go_longer = longer["max_steps"] > setup.max_steps
     has_a_rate = setup.optimizer.name not in ("line_search", "conjugate_gradient")
     once = (None, [None])
 
     if verdict == "unbounded":
-        yield "rate", {}, "lr", [rate for rate in rates if rate < lr] or [lr]
+        yield "rate", {}, "lr", rates
         yield "descend" if setup.maximize else "ascend", {"maximize": not setup.maximize}, *once
         return
     if verdict == "saddle":

@@ -14,6 +14,11 @@ Real = Any  # a float, or an array of them
 Step = tuple[Real, ...]
 
 
+def faded(beta: float, t: Real) -> Real:
+    """The weight that an average which began at zero still gives to that zero, after t steps."""
+    return beta**t
+
+
 # fmt: off
 def gd(theta: Real, g: Real, lr: Real, t: Real) -> Step:
     """Gradient descent (Cauchy, 1847): θ ← θ − ηg."""
@@ -64,8 +69,8 @@ def adam(theta: Real, g: Real, lr: Real, t: Real, m: Real, v: Real,
     """Adam (Kingma and Ba, 2015). The hats undo the pull of m and v towards their start, zero."""
     m = beta1 * m + (1 - beta1) * g
     v = beta2 * v + (1 - beta2) * g * g
-    m_hat = 1 / (1 - beta1**t) * m
-    v_hat = 1 / (1 - beta2**t) * v
+    m_hat = 1 / (1 - faded(beta1, t)) * m
+    v_hat = 1 / (1 - faded(beta2, t)) * v
     rate = lr / (np.sqrt(v_hat) + eps)
     return theta - rate * m_hat, m, v
 
@@ -86,8 +91,8 @@ def amsgrad(theta: Real, g: Real, lr: Real, t: Real, m: Real, v: Real, v_max: Re
     m = beta1 * m + (1 - beta1) * g
     v = beta2 * v + (1 - beta2) * g * g
     v_max = np.maximum(v_max, v)
-    m_hat = 1 / (1 - beta1**t) * m
-    v_hat = 1 / (1 - beta2**t) * v_max
+    m_hat = 1 / (1 - faded(beta1, t)) * m
+    v_hat = 1 / (1 - faded(beta2, t)) * v_max
     rate = lr / (np.sqrt(v_hat) + eps)
     return theta - rate * m_hat, m, v, v_max
 
@@ -102,7 +107,7 @@ def nadam(theta: Real, g: Real, lr: Real, t: Real, m: Real, v: Real, c: Real,
     m = beta1 * m + (1 - beta1) * g
     v = beta2 * v + (1 - beta2) * g * g
     m_hat = mu_next * m / c_next + (1 - mu) * g / c
-    v_hat = 1 / (1 - beta2**t) * v
+    v_hat = 1 / (1 - faded(beta2, t)) * v
     rate = lr / (np.sqrt(v_hat) + eps)
     return theta - rate * m_hat, m, v, c
 
@@ -112,11 +117,11 @@ def radam(theta: Real, g: Real, lr: Real, t: Real, m: Real, v: Real,
     """RAdam (Liu and others, 2020): plain momentum until v rests on enough gradients (ρ > 5)."""
     m = beta1 * m + (1 - beta1) * g
     v = beta2 * v + (1 - beta2) * g * g
-    m_hat = 1 / (1 - beta1**t) * m
+    m_hat = 1 / (1 - faded(beta1, t)) * m
     top = 2 / (1 - beta2) - 1
-    rho = top - 2 * t * beta2**t / (1 - beta2**t)
+    rho = top - 2 * t * faded(beta2, t) / (1 - faded(beta2, t))
     r = np.sqrt(np.abs((rho - 4) * (rho - 2) * top) / np.maximum((top - 4) * (top - 2) * rho, 1.0))
-    adaptive = lr * r * np.sqrt(1 - beta2**t) / (np.sqrt(v) + eps)
+    adaptive = lr * r * np.sqrt(1 - faded(beta2, t)) / (np.sqrt(v) + eps)
     rate = (rho > 5) * adaptive + (rho <= 5) * lr
     return theta - rate * m_hat, m, v
 
@@ -140,8 +145,8 @@ def qhadam(theta: Real, g: Real, lr: Real, t: Real, m: Real, v: Real,
     """QHAdam (Ma and Yarats, 2019): the same blend in both of Adam's averages."""
     m = beta1 * m + (1 - beta1) * g
     v = beta2 * v + (1 - beta2) * g * g
-    m_hat = 1 / (1 - beta1**t) * m
-    v_hat = 1 / (1 - beta2**t) * v
+    m_hat = 1 / (1 - faded(beta1, t)) * m
+    v_hat = 1 / (1 - faded(beta2, t)) * v
     rate = lr / (np.sqrt((1 - nu2) * g * g + nu2 * v_hat) + eps)
     return theta - rate * ((1 - nu1) * g + nu1 * m_hat), m, v
 # fmt: on

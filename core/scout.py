@@ -2,96 +2,65 @@
 
 A path alone cannot tell a minimum from a plateau, so a careful second-order search goes on
 downhill from its end. Every length here is a share of the distance travelled, never a unit.
+Many searches go on side by side, since the formula is read much faster at many points at once.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .compiled import kernel
-from .formula.evaluator import evaluate_one
+from .formula.evaluator import evaluate, new_registers
+from .spots import Bend, Ground, Spot, apart, curvatures, drop, look, read
 
 MINIMUM = 0
 LEDGE = 1  # level ground that falls away on some side
 ENDLESS = 2  # it falls for ever, or to a floor that it never reaches
 FLAT = 3  # no slope at all, here or round about
 UNKNOWN = 4  # the search gave up
+_SEARCHING = -1
 
-ROUNDING = 1e-14  # losses that differ by less than this share tell nothing
-
-
-class Ground(NamedTuple):
-    """A formula with its Hessian, ready to be read at one point after another."""
-
-    code: np.ndarray
-    registers: np.ndarray
-    d: int
-    sign: float
-    kinked: bool  # it has |x|, min or max
-    saturates: bool  # it has exp or the like, whose slope rounds to zero far out
+_MOST_TRIES = 400
+_SIDE_BY_SIDE = 64
 
 
-class Spot(NamedTuple):
-    """A point with its loss, gradient and Hessian. With one variable, all that is y's is zero."""
-
-    x: float
-    y: float
-    loss: float
-    gx: float
-    gy: float
-    hxx: float
-    hxy: float
-    hyy: float
-
-
-@kernel(_nrt=False)  # it allocates nothing, and counting references would double its cost
-def look(ground: Ground, x: float, y: float) -> Spot:
-    r, s = ground.registers, ground.sign
-    r[ground.d - 1, 0] = y
-    r[0, 0] = x
-    evaluate_one(ground.code, r)
-    if ground.d == 1:
-        return Spot(x, 0.0, s * r[1, 0], s * r[2, 0], 0.0, s * r[3, 0], 0.0, 0.0)
-    return Spot(x, y, s * r[2, 0], s * r[3, 0], s * r[4, 0], s * r[5, 0], s * r[6, 0], s * r[8, 0])
-
-
-@kernel
-def apart(a: Spot, b: Spot) -> float:
-    return max(abs(a.x - b.x), abs(a.y - b.y))
+# One search. `unpack` turns its `end` and `here` into spots.
+SEARCH = np.dtype(
+    [
+        ("found", np.intp),  # MINIMUM, LEDGE …
+        ("end", float, len(Spot._fields)),  # where it set out
+        ("here", float, len(Spot._fields)),  # the lowest spot so far
+        ("bend", float, 4),  # its `curvatures`
+        ("fallen", float),  # from the one to the other
+        ("size", float),  # the scale of lengths
+        ("x", float),  # the point to try next
+        ("y", float),
+        ("length", float),  # of the step to that point
+        ("radius", float),  # the longest step that is trusted
+        ("newton", float),  # the length of Newton's step from here
+        ("last_newton", float),
+        ("boost", float),  # how many of Newton's steps are taken at once
+        ("tries", np.intp),
+        ("settling", bool),  # it is still making for the floor of a valley
+        ("trust_floor", bool),  # to be level when its slope is lost in rounding
+    ],
+    align=True,
+)
 
 
-@kernel
-def drop(a: Spot, b: Spot) -> float:
-    """How far b lies below a. Where a large constant hides that, the slopes still tell."""
-    noise = ROUNDING * abs(a.loss)
-    if not abs(a.loss - b.loss) <= noise:
-        return a.loss - b.loss
-    by_slopes = ((a.gx + b.gx) * (a.x - b.x) + (a.gy + b.gy) * (a.y - b.y)) / 2
-    return by_slopes if abs(by_slopes) <= 2 * noise or a.loss == b.loss else a.loss - b.loss
+@kernel(forceinline=True, inner=True)
+def unpack(cells: np.ndarray) -> Spot:
+    return Spot(cells[0], cells[1], cells[2], cells[3], cells[4], cells[5], cells[6], cells[7])
 
 
-@kernel
-def curvatures(spot: Spot, d: int) -> tuple[float, float, float, float]:
-    """The Hessian's lower and higher eigenvalue, and the unit direction of the lower."""
-    a, b, c = spot.hxx, spot.hxy, spot.hyy
-    if not math.isfinite(a + b + c):
-        return 0.0, 0.0, 1.0, 0.0
-    if d == 1:
-        return a, a, 1.0, 0.0
-    if b == 0:
-        return (a, c, 1.0, 0.0) if a <= c else (c, a, 0.0, 1.0)
-    unit = 1 / (abs(a) + abs(b) + abs(c))
-    a, b, c = a * unit, b * unit, c * unit
-    mean, spread = (a + c) / 2, math.sqrt((a - c) * (a - c) / 4 + b * b)
-    high = mean + spread
-    low = (a * c - b * b) / high if mean > 0 else mean - spread  # no cancellation in a ravine
-    ux, uy = (b, low - a) if a > c else (low - c, b)
-    length = math.sqrt(ux * ux + uy * uy)
-    return low / unit, high / unit, ux / length, uy / length
+@kernel(forceinline=True, inner=True)
+def _pack(cells: np.ndarray, values: tuple[float, ...]) -> None:
+    for k in range(len(values)):
+        cells[k] = values[k]
 
 
-@kernel
+@kernel(inner=True)
 def _downhill(slope: float, curvature: float, radius: float) -> float:
     """Newton's step along one axis where the ground curves up, but never more than `radius`."""
     if abs(slope) < curvature * radius:
@@ -99,7 +68,13 @@ def _downhill(slope: float, curvature: float, radius: float) -> float:
     return -radius if slope > 0 else radius if slope < 0 else 0.0
 
 
-@kernel(_nrt=False)
+@kernel(inner=True)
+def _falls(spot: Spot, dx: float, dy: float) -> bool:
+    """Whether the ground slopes down in this direction, by more than rounding."""
+    return spot.gx * dx + spot.gy * dy < -1e-9 * (abs(spot.gx * dx) + abs(spot.gy * dy))
+
+
+@kernel(_nrt=False, inner=True)
 def _look_round(ground: Ground, here: Spot, radius: float) -> tuple[Spot, bool]:
     """The lowest spot on a ring round `here` (or `here`), and whether a side has no slope."""
     _, _, ux, uy = curvatures(here, ground.d)
@@ -111,9 +86,7 @@ def _look_round(ground: Ground, here: Spot, radius: float) -> tuple[Spot, bool]:
         cos, sin = math.cos(angle), math.sin(angle) * (k >= 2)
         dx, dy = radius * (cos * ux - sin * uy), radius * (cos * uy + sin * ux)
         spot = look(ground, here.x + dx, here.y + dy)
-        outward = spot.gx * dx + spot.gy * dy
-        falling = outward < -1e-9 * (abs(spot.gx * dx) + abs(spot.gy * dy))
-        if falling and drop(here, spot) > deepest:
+        if _falls(spot, dx, dy) and drop(here, spot) > deepest:
             lowest, deepest = spot, drop(here, spot)
         if k >= 2 or ground.d == 1:
             flat_x, flat_y = here.gx == 0 and spot.gx == 0, here.gy == 0 and spot.gy == 0
@@ -122,80 +95,172 @@ def _look_round(ground: Ground, here: Spot, radius: float) -> tuple[Spot, bool]:
     return lowest, flat
 
 
-@kernel(_nrt=False)
-def scout(ground: Ground, end: Spot, travel: float) -> tuple[int, Spot, float]:
-    """Go downhill from `end`: what is there, where it is, and how far below `end`."""
+@kernel(_nrt=True)
+def scout(ground: Ground, xs: np.ndarray, ys: np.ndarray, travels: np.ndarray) -> np.ndarray:
+    """Go downhill from each point, which a run has reached by so long a way. A `SEARCH` each."""
+    searches = np.empty(len(xs), SEARCH)
+    for i in range(len(xs)):
+        s = searches[i]
+        s.x, s.y, s.size, s.tries = xs[i], ys[i], travels[i], 0
+    r = new_registers(ground.registers.reshape(-1), min(len(xs), _SIDE_BY_SIDE))
+    _search_all(ground, searches, r, np.empty((4, _SIDE_BY_SIDE)), np.empty(r.shape[1], np.intp))
+    return searches
+
+
+@kernel(_nrt=False, inner=True)
+def _search_all(
+    ground: Ground, searches: np.ndarray, r: np.ndarray, bends: np.ndarray, busy: np.ndarray
+) -> None:
+    """`busy` says which search has each column of `r`. One that ends makes room for the next."""
+    n = begun = 0
+    while n > 0 or begun < len(searches):
+        while n < len(busy) and begun < len(searches):
+            busy[n], n, begun = begun, n + 1, begun + 1
+        for i in range(n):
+            r[ground.d - 1, i], r[0, i] = searches[busy[i]].y, searches[busy[i]].x
+        evaluate(ground.code, r, n)
+        for i in range(n):  # in a loop of their own, all the roots and divisions overlap
+            spot = read(r, i, ground.d, ground.sign)
+            bends[0, i], bends[1, i], bends[2, i], bends[3, i] = curvatures(spot, ground.d)
+        going = 0
+        for i in range(n):
+            s, spot = searches[busy[i]], read(r, i, ground.d, ground.sign)
+            bend = bends[0, i], bends[1, i], bends[2, i], bends[3, i]
+            if s.tries == 0:
+                _set_out(ground, s, spot, bend)
+            else:
+                _weigh(ground, s, spot, bend)
+            s.found = _aim(ground, s)
+            if s.found == _SEARCHING:
+                busy[going], going = busy[i], going + 1
+        n = going
+
+
+@kernel(forceinline=True, inner=True)
+def _set_out(ground: Ground, s: Any, end: Spot, bend: Bend) -> None:
     origin = max(abs(end.x), abs(end.y))
-    size = travel if travel > 1e-10 * origin else origin
-    if size < 1e-100:  # nothing gives a scale, or none at which a gradient can be written down
-        size = 1.0
-    here, fallen = end, 0.0
-    radius, boost, last_newton, settling = -1.0, 1.0, math.inf, ground.d == 2
-    trust_floor = not ground.saturates  # to be level when its slope is lost in rounding
-    for _ in range(400):
+    if not s.size > 1e-10 * origin:
+        s.size = origin
+    if s.size < 1e-100:  # nothing gives a scale, or none at which a gradient can be written down
+        s.size = 1.0
+    _pack(s.end, end)
+    _pack(s.here, end)
+    _pack(s.bend, bend)
+    s.fallen, s.radius, s.boost, s.last_newton = 0.0, -1.0, 1.0, math.inf
+    s.settling, s.trust_floor = ground.d == 2, not ground.saturates
+
+
+@kernel(forceinline=True, inner=True)
+def _aim(ground: Ground, s: Any) -> int:
+    """Choose the point to try next; or, if there is no need, say what has been found."""
+    while s.tries < _MOST_TRIES:
+        s.tries += 1
+        here = unpack(s.here)
         far = max(abs(here.x), abs(here.y))
-        if far > 1e30 * max(size, 1.0) or here.loss < -1e300:
-            return ENDLESS, here, fallen
-        span = max(size, apart(here, end), 1e-8 * far)
-        low, high, ux, uy = curvatures(here, ground.d)
+        if far > 1e30 * max(s.size, 1.0) or here.loss < -1e300:
+            return ENDLESS
+        span = max(s.size, apart(here, unpack(s.end)), 1e-8 * far)
+        low, high, ux, uy = s.bend[0], s.bend[1], s.bend[2], s.bend[3]
         along, across = here.gx * ux + here.gy * uy, here.gy * ux - here.gx * uy
         newton = max(abs(along / low), abs(across / high)) if low > 0 else math.inf
-        if radius < 0:
-            radius = 2 * newton if 0 < newton < math.inf else max(0.01 * size, 1e-12)
+        if s.radius < 0:
+            s.radius = 2 * newton if 0 < newton < math.inf else max(0.01 * s.size, 1e-12)
 
-        if not ground.kinked and newton <= 0.01 * span and (newton < 0.3 * last_newton):
-            # If the curvature holds well past Newton's target, there is a minimum at that target.
+        if not ground.kinked and newton <= 0.01 * span and (newton < 0.3 * s.last_newton):
+            # If the ground has turned up past Newton's target, and curves there as it does here,
+            # there is a minimum at that target.
             reach = math.copysign(max(2 * newton, 1e-4 * span), -along)
-            beyond = look(ground, here.x + reach * ux, here.y + reach * uy)
+            a, b = -along / low, -across / high
+            x, y = here.x + reach * ux - 2 * b * uy, here.y + reach * uy + 2 * b * ux
+            beyond = look(ground, x, y)
             low_beyond, high_beyond, _, _ = curvatures(beyond, ground.d)
-            if abs(low_beyond - low) < 0.1 * low and abs(high_beyond - high) < 0.1 * high:
-                a, b = -along / low, -across / high
-                rest = -(along * a + across * b) / 2
-                x, y = here.x + a * ux - b * uy, here.y + a * uy + b * ux
-                bottom = Spot(x, y, here.loss - rest, 0.0, 0.0, here.hxx, here.hxy, here.hyy)
-                return MINIMUM, bottom, fallen + rest
+            alike = abs(low_beyond - low) < 0.1 * low and abs(high_beyond - high) < 0.1 * high
+            turn = (beyond.gx * ux + beyond.gy * uy - along) / reach
+            if alike and abs(turn - low) < 0.25 * low and not _too_fine(ground, here):
+                _settle(s, a * ux - b * uy, a * uy + b * ux)
+                return MINIMUM
 
         # On a tail such as exp(−x) Newton's steps never shrink, so take more and more at once.
-        boost = 2 * boost if 0.95 * last_newton < newton < math.inf else 1.0
-        a, b = _downhill(boost * along, low, radius), _downhill(across, high, radius)
+        s.boost = 2 * s.boost if 0.95 * s.last_newton < newton < math.inf else 1.0
+        a, b = _downhill(s.boost * along, low, s.radius), _downhill(across, high, s.radius)
         # In a valley, reach the floor before following it: the whole floor may be a minimum.
-        settling &= abs(low) < 0.1 * high and abs(b) > 1e-9 * span
-        if settling:
+        s.settling &= abs(low) < 0.1 * high and abs(b) > 1e-9 * span
+        if s.settling:
             a, b, newton = 0.0, -across / high, math.inf
-        elif trust_floor and abs(along) <= 1e-14 * span * high and ground.d == 2:
+        elif s.trust_floor and abs(along) <= 1e-14 * span * high and abs(low) < 1e-4 * high:
             a = 0.0
-        length = max(abs(a), abs(b))
-        level = not settling and length <= 1e-7 * span and length < radius
-        if level or radius <= 1e-11 * span + 1e-15 * far:
-            lower, flat = _look_round(ground, here, 1e-4 * span)
-            for closer in (1e-8, 1e-12):  # ground that curves down must fall, if only close by
-                if low < 0 and apart(lower, here) == 0:
-                    lower, _ = _look_round(ground, here, closer * span)
-            gain = drop(here, lower)
-            if apart(lower, here) == 0 or (level and gain <= 10 * abs(along * a + across * b)):
-                if not (flat or ground.kinked) and _too_fine(ground, here):
-                    return UNKNOWN, here, fallen
-                if _at_pole(ground, here, span):
-                    return ENDLESS, here, fallen
-                return (FLAT if flat else MINIMUM), here, fallen
-            by_slope = here.gx * (here.x - lower.x) + here.gy * (here.y - lower.y)
-            if level and by_slope < 0.1 * gain:
-                return LEDGE, here, fallen
-            here, fallen, radius, trust_floor = lower, fallen + gain, 1e-4 * span, False
-            continue
+        s.length, s.newton = max(abs(a), abs(b)), newton
+        level = not s.settling and s.length <= 1e-7 * span and s.length < s.radius
+        if not (level or s.radius <= 1e-11 * span + 1e-15 * far):
+            s.x, s.y = here.x + a * ux - b * uy, here.y + a * uy + b * ux
+            return _SEARCHING
 
-        trial = look(ground, here.x + a * ux - b * uy, here.y + a * uy + b * ux)
-        if ground.kinked and not drop(here, trial) > 0:
-            trial = _along_crease(ground, here, trial, length)
-        if drop(here, trial) > 0 and not math.isnan(trial.gx + trial.gy):
-            here, fallen, last_newton = trial, fallen + drop(here, trial), newton
-            radius = max(radius, length * (2 if far < 1e3 * max(origin, size, 1.0) else 16))
-        else:
-            radius, last_newton, settling = min(radius, length / 3), math.inf, False
-    return UNKNOWN, here, fallen
+        lower, flat = _look_round(ground, here, 1e-4 * span)
+        for closer in (1e-8, 1e-12):  # ground that curves down must fall, if only close by
+            if low < 0 and apart(lower, here) == 0:
+                lower, _ = _look_round(ground, here, closer * span)
+        gain = drop(here, lower)
+        if apart(lower, here) == 0 or (level and gain <= 10 * abs(along * a + across * b)):
+            if not (flat or ground.kinked) and _too_fine(ground, here):
+                return UNKNOWN
+            if _at_pole(ground, here, span):
+                return ENDLESS
+            if flat or ground.kinked:
+                return FLAT if flat else MINIMUM
+            # After a long jump, `span` may be coarser than the ground, and the ring tells nothing.
+            for dx, dy in ((a * ux, a * uy), (-b * uy, b * ux)):
+                if _keeps_falling(ground, here, dx, dy, span):
+                    return UNKNOWN
+            if level:
+                _settle(s, a * ux - b * uy, a * uy + b * ux)
+            return MINIMUM
+        by_slope = here.gx * (here.x - lower.x) + here.gy * (here.y - lower.y)
+        if level and by_slope < 0.1 * gain:
+            return LEDGE
+        _pack(s.here, lower)
+        _pack(s.bend, curvatures(lower, ground.d))
+        s.fallen, s.radius, s.trust_floor = s.fallen + gain, 1e-4 * span, False
+    return UNKNOWN
 
 
-@kernel(_nrt=False)
+@kernel(forceinline=True, inner=True)
+def _settle(s: Any, dx: float, dy: float) -> None:
+    """Take Newton's last step to the bottom, unseen."""
+    at = unpack(s.here)
+    rest = -(at.gx * dx + at.gy * dy) / 2
+    _pack(s.here, Spot(at.x + dx, at.y + dy, at.loss - rest, 0.0, 0.0, at.hxx, at.hxy, at.hyy))
+    s.fallen += rest
+
+
+@kernel(_nrt=False, inner=True)
+def _keeps_falling(ground: Ground, here: Spot, dx: float, dy: float, span: float) -> bool:
+    """Whether the slope never turns, however often the step (dx, dy) is doubled, as on tan x."""
+    while 0 < max(abs(dx), abs(dy)) < 1e-3 * span:
+        if not _falls(look(ground, here.x + dx, here.y + dy), dx, dy):
+            return False
+        dx, dy = 2 * dx, 2 * dy
+    return dx != 0 or dy != 0
+
+
+@kernel(forceinline=True, inner=True)
+def _weigh(ground: Ground, s: Any, trial: Spot, bend: Bend) -> None:
+    """Move to the spot that was tried if it is lower, and otherwise trust shorter steps only."""
+    here = unpack(s.here)
+    if ground.kinked and not drop(here, trial) > 0:
+        trial = _along_crease(ground, here, trial, s.length)
+        bend = curvatures(trial, ground.d)
+    gain = drop(here, trial)
+    if gain > 0 and not math.isnan(trial.gx + trial.gy):
+        _pack(s.here, trial)
+        _pack(s.bend, bend)
+        s.fallen, s.last_newton = s.fallen + gain, s.newton
+        home = 1e3 * max(abs(s.end[0]), abs(s.end[1]), s.size, 1.0)
+        s.radius = max(s.radius, s.length * (2 if max(abs(here.x), abs(here.y)) < home else 16))
+    else:
+        s.radius, s.last_newton, s.settling = min(s.radius, s.length / 3), math.inf, False
+
+
+@kernel(_nrt=False, inner=True)
 def _at_pole(ground: Ground, here: Spot, span: float) -> bool:
     """At the very edge of a cliff: is it bottomless, like log x, and not like √x?"""
     slope, bend = math.hypot(here.gx, here.gy), -curvatures(here, ground.d)[0]
@@ -206,17 +271,20 @@ def _at_pole(ground: Ground, here: Spot, span: float) -> bool:
     return slope / bend * slope > 0.01 * drop(above, here)
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, inner=True)
 def _too_fine(ground: Ground, here: Spot) -> bool:
-    """Far out, a wave is shorter than the gap between two numbers, and its values are noise."""
-    nudge = 1 + 1e-15
-    beside = look(ground, here.x * nudge, here.y * nudge)
-    expected = abs(here.hxx * here.x) + abs(here.hyy * here.y)
-    changed = abs(beside.gx - here.gx) + abs(beside.gy - here.gy)
-    return max(abs(here.x), abs(here.y)) > 1e15 and changed < 1e-16 * expected
+    """Far out, a wave is hardly longer than the gap between two numbers, and is mere noise."""
+    if max(abs(here.x), abs(here.y)) < 1e10:
+        return False
+    for nudge in (1 + 1e-12, 1 - 2.3e-12, 1 + 1e-11):
+        beside = look(ground, here.x * nudge, here.y * nudge)
+        for there, own in ((beside.hxx, here.hxx), (beside.hyy, here.hyy)):
+            if abs(there - own) > 0.01 * abs(own):
+                return True
+    return False
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, inner=True)
 def _along_crease(ground: Ground, here: Spot, across: Spot, length: float) -> Spot:
     """Between the two faces of a kink, the shortest blend of their gradients runs along it."""
     dx, dy = across.gx - here.gx, across.gy - here.gy
@@ -228,7 +296,7 @@ def _along_crease(ground: Ground, here: Spot, across: Spot, length: float) -> Sp
     return look(ground, here.x - length * gx / steep, here.y - length * gy / steep)
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, inner=True)
 def is_level(ground: Ground, end: Spot, within: float, height: float, remaining: float) -> bool:
     """Is there a point of zero gradient `within` this distance and `height` of `end`?
 

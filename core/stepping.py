@@ -1,15 +1,17 @@
 """One step of any optimizer, for compiled loops to call."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
-from . import searches
+from . import rules, searches
 from .compiled import kernel
+from .formula.elementary import EXP_REACH, exp
 from .optimizers import OPTIMIZERS
 
 NEWTON = OPTIMIZERS["newton"].code
@@ -19,6 +21,7 @@ LINE_SEARCH = OPTIMIZERS["line_search"].code
 # The rows of `state` as `guided_step` uses them; α and β are repeated for every coordinate.
 DIRECTION, OLD_GRADIENT, OLD_DIRECTION, ALPHA, BETA = range(5)
 SLOTS = max(BETA + 1, *(len(entry.state) for entry in OPTIMIZERS.values()))
+KNOBS = max(len(entry.knobs) for entry in OPTIMIZERS.values())
 
 _COORDINATEWISE = [entry for entry in OPTIMIZERS.values() if entry.takes_batches]
 for _entry in _COORDINATEWISE:
@@ -28,6 +31,16 @@ _line_search = kernel(searches.line_search)
 _conjugate_gradient = kernel(searches.conjugate_gradient)
 _newton = kernel(searches.newton)
 _search = kernel(searches.search, inline="always")
+
+
+@overload(rules.faded, jit_options={"error_model": "numpy", "forceinline": True})
+def _faded(beta: Any, t: Any) -> Any:
+    """Two calls of `pow` are a third of a step of Adam. The logarithm can be taken just once."""
+
+    def by_logarithm(beta: Any, t: Any) -> Any:
+        return exp(max(t * math.log(beta), -EXP_REACH))
+
+    return by_logarithm
 
 
 @intrinsic
@@ -41,11 +54,14 @@ def apply_rule(
                 theta[i], *state[:, i] = rule(theta[i], g[i], lr[i], t, *state[:, i], *knobs)
 
     which Numba cannot be told in Python, since each rule has its own number of arguments. `lr` is
-    an array, or one number for all. `state` has `SLOTS` rows. Arrays must be contiguous.
+    an array, or one number for all. `count` may be a pair, for `range(first, last)`.
+    `state` has `SLOTS` rows. Arrays must be contiguous.
+    If `knobs` is a tuple (of `KNOBS` numbers), what depends on it alone is worked out only once.
     """
     real = types.float64
     one_rate = not isinstance(lr, types.Array)
-    arrays = (theta, g, state, knobs) if one_rate else (theta, g, state, knobs, lr)
+    ranged = isinstance(count, types.BaseTuple)
+    arrays = [each for each in (theta, g, lr, state, knobs) if isinstance(each, types.Array)]
     if any(array.layout != "C" or array.dtype != real for array in arrays):
         return None
 
@@ -59,8 +75,14 @@ def apply_rule(
         def whole(number: int) -> Any:
             return context.get_constant(types.intp, number)
 
-        thetas, gradients, memory, settings = opened(2).data, opened(3).data, opened(6), opened(7)
+        def knob(k: int) -> Any:
+            if isinstance(knobs, types.Array):
+                return builder.load(at(opened(7).data, whole(k)))
+            return builder.extract_value(values[7], k)
+
+        thetas, gradients, memory = opened(2).data, opened(3).data, opened(6)
         width = builder.extract_value(memory.shape, 1)
+        first, last = cgutils.unpack_tuple(builder, values[1]) if ranged else (whole(0), values[1])
         for entry in _COORDINATEWISE:
             function = typing.resolve_value_type(entry.rule)
             arguments = (real,) * (4 + len(entry.state) + len(entry.knobs))
@@ -69,8 +91,8 @@ def apply_rule(
                 rows = [
                     at(memory.data, builder.mul(whole(k), width)) for k in range(len(entry.state))
                 ]
-                fixed = [builder.load(at(settings.data, whole(k))) for k in range(len(entry.knobs))]
-                with cgutils.for_range(builder, values[1]) as loop:
+                fixed = [knob(k) for k in range(len(entry.knobs))]
+                with cgutils.for_range(builder, last, start=first) as loop:
                     cells = [at(row, loop.index) for row in (thetas, *rows)]
                     position, *remembered = (builder.load(cell) for cell in cells)
                     slope = builder.load(at(gradients, loop.index))
@@ -81,7 +103,8 @@ def apply_rule(
         return context.get_dummy_value()
 
     rates = real if one_rate else lr
-    return types.void(types.intp, types.intp, theta, g, rates, real, state, knobs), write
+    span = types.UniTuple(types.intp, 2) if ranged else types.intp
+    return types.void(types.intp, span, theta, g, rates, real, state, knobs), write
 
 
 @kernel(inline="always")
@@ -102,7 +125,7 @@ def guided_step(
     hessian: np.ndarray,
     lr: float,
     state: np.ndarray,
-    knobs: np.ndarray,
+    knobs: Any,
 ) -> int:
     """Step `theta` in place by a rule of `searches`; return the extra evaluations that it took.
 

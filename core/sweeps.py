@@ -21,7 +21,6 @@ from .verdicts import STEP_LIMIT
 
 MAX_RUNS = 1_000_000
 _TURN_SECONDS = 0.05  # then the pool's threads go to whoever else is waiting for them
-_STEPS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +117,6 @@ class _Work:
         self.codes = np.full(n, STEP_LIMIT, dtype=np.uint8)
 
     def take_turn(self) -> None:
-        steps = _STEPS_AT_ONCE if self.setup.optimizer.takes_batches else _STEPS_AT_ONCE // 100
         deadline = time.monotonic() + _TURN_SECONDS
         while time.monotonic() < deadline:
             first = None
@@ -129,7 +127,7 @@ class _Work:
             if block is None:
                 runs = slice(first, first + WIDTH)
                 block = Block(self.setup, self.starts[runs], self.lrs[runs])
-            if block.advance(block.step + steps):
+            if block.advance(block.step + self.setup.at_once):
                 self.collect(first, block)
             else:
                 self.waiting.appendleft((first, block))

@@ -8,20 +8,8 @@ import numpy as np
 from .compiled import kernel
 from .loop import BLEW_UP, FELL_AWAY, STOP_RULE, UNDEFINED, Plan
 from .runs import NEAR, VERDICTS
-from .scout import (
-    ENDLESS,
-    FLAT,
-    LEDGE,
-    MINIMUM,
-    Ground,
-    Spot,
-    apart,
-    curvatures,
-    drop,
-    is_level,
-    look,
-    scout,
-)
+from .scout import ENDLESS, FLAT, LEDGE, MINIMUM, UNKNOWN, is_level, scout, unpack
+from .spots import Ground, Spot, apart, curvatures, drop
 
 LEFT_DOMAIN, UNBOUNDED, DIVERGED, SADDLE, CONVERGED, OSCILLATING, STALLED, STEP_LIMIT = range(
     len(VERDICTS)
@@ -45,22 +33,16 @@ def _gets_closer(lanes: Any, i: int, floor: float, erratic: bool) -> bool:
     return high - floor < share * (lanes.old_high[i] - floor)
 
 
-@kernel(inline="always")
-def _verdict(plan: Plan, ground: Ground, lanes: Any, i: int) -> int:
+@kernel(_nrt=False, forceinline=True, inner=True)
+def _verdict(plan: Plan, ground: Ground, lanes: Any, i: int, search: Any) -> int:
+    """For a run that ended with finite numbers."""
     ending, steps = lanes.ending[i], lanes.steps[i]
-    if ending == UNDEFINED:
-        return LEFT_DOMAIN
-    if ending == BLEW_UP:
-        return DIVERGED
-    if ending == FELL_AWAY:
-        return UNBOUNDED
-
     two = plan.d - 1.0
     x0, y0, gx0, gy0 = lanes.x0[i], lanes.y0[i] * two, lanes.gx0[i], lanes.gy0[i] * two
     start = Spot(x0, y0, lanes.loss0[i], gx0, gy0, 0.0, 0.0, 0.0)
-    end = look(ground, lanes.x[i], lanes.y[i])
+    end = unpack(search.end)
     travel, fallen = apart(start, end), drop(start, end)
-    below, bottom, remaining = scout(ground, end, travel)
+    below, bottom, remaining = search.found, unpack(search.here), search.fallen
     if below == FLAT and fallen + remaining > 0:
         # A smooth function has no flat floor: its slope has only become too small to write down.
         below = MINIMUM if ground.kinked else ENDLESS
@@ -84,9 +66,9 @@ def _verdict(plan: Plan, ground: Ground, lanes: Any, i: int) -> int:
     resolution = 1e-12 * max(abs(end.x), abs(end.y))
     gap, height = apart(end, bottom), NEAR * fall
     curvature = curvatures(end, plan.d)[0]
-    flat = abs(curvatures(bottom, plan.d)[0]) < 0.01 * abs(curvature)
+    flat = abs(search.bend[0]) < 0.01 * abs(curvature)
     radius = (NEAR_IN_PLACE_IF_FLAT if flat else NEAR_IN_PLACE) * distance
-    near = (remaining <= height and gap <= radius) or gap <= resolution
+    near = (remaining <= height and gap <= radius) or gap <= 1e-3 * resolution
 
     # The scout slides off a saddle unless it is exactly on the ridge, so look for one as well.
     saddle = below == LEDGE and near
@@ -95,7 +77,7 @@ def _verdict(plan: Plan, ground: Ground, lanes: Any, i: int) -> int:
         within = min(NEAR_IN_PLACE_IF_FLAT * distance, 0.1 * gap) + resolution
         moved = travel > resolution
         saddle = is_level(ground, end, within, height if moved else math.inf, remaining)
-        saddle &= below != LEDGE
+        saddle &= below != LEDGE and below != UNKNOWN
 
     if below == ENDLESS and not saddle and not stuck and (fallen >= 0 or not bouncing):
         return UNBOUNDED
@@ -125,9 +107,23 @@ def _verdict(plan: Plan, ground: Ground, lanes: Any, i: int) -> int:
     return STEP_LIMIT
 
 
-@kernel(_nrt=False)
+@kernel
 def judge(plan: Plan, ground: Ground, records: np.ndarray, count: int) -> None:
     """Give each of the first `count` lanes its verdict, as an index of `VERDICTS`."""
-    lanes = records[0]
+    lanes, n = records[0], 0
+    open_cases = np.empty(count, np.intp)
+    xs, ys, travels = np.empty(count), np.empty(count), np.empty(count)
     for i in range(count):
-        lanes.verdict[i] = _verdict(plan, ground, lanes, i)
+        if lanes.ending[i] == UNDEFINED:
+            lanes.verdict[i] = LEFT_DOMAIN
+        elif lanes.ending[i] == BLEW_UP:
+            lanes.verdict[i] = DIVERGED
+        elif lanes.ending[i] == FELL_AWAY:
+            lanes.verdict[i] = UNBOUNDED
+        else:
+            open_cases[n], xs[n], ys[n] = i, lanes.x[i], lanes.y[i]
+            travels[n] = max(abs(xs[n] - lanes.x0[i]), abs(ys[n] - lanes.y0[i]))
+            n += 1
+    searches = scout(ground, xs[:n], ys[:n], travels[:n])
+    for k in range(n):
+        lanes.verdict[open_cases[k]] = _verdict(plan, ground, lanes, open_cases[k], searches[k])

@@ -1,8 +1,10 @@
 """One compiled evaluator for every formula, so that typing a new one compiles nothing.
 
-A formula is a list of instructions (operation, target row, operand row, operand row) over a table
-of registers with one column per point. With d variables, rows 0 … d−1 hold the point, row d the
+A formula is a list of instructions (operation, target row, rows a, b and c) over a table of
+registers with one column per point. With d variables, rows 0 … d−1 hold the point, row d the
 value, the next d the gradient and, if the program has it, the next d² the Hessian.
+
+Only a·b + c, a·b − c and c − a·b read row c. They do two operations for one trip to memory.
 """
 
 import math
@@ -12,22 +14,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel
+from .elementary import EXP_REACH, WAVE_REACH, exp, wave
 
 Floats = NDArray[np.float64]
 Code = NDArray[np.uint32]
 
 # fmt: off
 OPERATIONS = (
-    "add", "sub", "mul", "neg", "div", "ratio", "copy", "abs", "sign", "step", "min", "max", "sqrt",
+    "add", "sub", "mul", "neg", "div", "ratio", "abs", "sign", "step", "min", "max", "sqrt",
     "pow", "cbrt", "exp", "log", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan",
     "sinh", "cosh", "tanh",
 )
 (
-    ADD, SUB, MUL, NEG, DIV, RATIO, COPY, ABS, SIGN, STEP, MIN, MAX, SQRT,
+    ADD, SUB, MUL, NEG, DIV, RATIO, ABS, SIGN, STEP, MIN, MAX, SQRT,
     POW, CBRT, EXP, LOG, LOG2, LOG10, SIN, COS, TAN, ASIN, ACOS, ATAN,
     SINH, COSH, TANH,
 ) = range(len(OPERATIONS))
 # fmt: on
+MUL_ADD, MUL_SUB, SUB_MUL = range(len(OPERATIONS), len(OPERATIONS) + 3)
 
 BLOCK = 256
 
@@ -66,8 +70,6 @@ def apply(operation: int, a: float, b: float) -> float:
         return divide(a, b)
     if operation == RATIO:
         return ratio(a, b)
-    if operation == COPY:
-        return a
     if operation == ABS:
         return abs(a)
     if math.isnan(a) or math.isnan(b):
@@ -122,30 +124,50 @@ def new_registers(constants: Floats, n: int) -> Floats:
     return registers
 
 
+@kernel(inner=True)
+def _function(operation: int, a: float, b: float) -> float:
+    """`apply`, but with the very same bits as `evaluate` gives for many points."""
+    if operation == EXP and abs(a) <= EXP_REACH:
+        return exp(a)
+    if (operation == SIN) | (operation == COS) and abs(a) <= WAVE_REACH:
+        return wave(a, np.intp(operation == COS))
+    return apply(operation, a, b)
+
+
+@kernel(forceinline=True, inner=True)
+def _result(operation: int, a: float, b: float, c: float) -> float:
+    if operation == MUL:
+        return a * b
+    if operation == MUL_ADD:
+        return a * b + c
+    if operation == ADD:
+        return a + b
+    if operation == SUB:
+        return a - b
+    if operation == MUL_SUB:
+        return a * b - c
+    if operation == SUB_MUL:
+        return c - a * b
+    return _function(operation, a, b)
+
+
 @kernel
 def evaluate_one(code: Code, r: Floats) -> None:
     """Run the program on the first column of the registers."""
     for k in range(len(code)):
-        operation, out, a, b = code[k, 0], code[k, 1], r[code[k, 2], 0], r[code[k, 3], 0]
-        if operation == MUL:
-            r[out, 0] = a * b
-        elif operation == ADD:
-            r[out, 0] = a + b
-        elif operation == SUB:
-            r[out, 0] = a - b
-        else:
-            r[out, 0] = apply(operation, a, b)
+        a, b, c = r[code[k, 2], 0], r[code[k, 3], 0], r[code[k, 4], 0]
+        r[code[k, 1], 0] = _result(code[k, 0], a, b, c)
 
 
-@kernel
+@kernel(_nrt=False)
 def evaluate(code: Code, r: Floats, n: int) -> None:
     """Run the program on the first n columns of the registers."""
     if n == 1:
         evaluate_one(code, r)
         return
     for k in range(len(code)):
-        operation, out, a, b = code[k, 0], code[k, 1], code[k, 2], code[k, 3]
-        # Arithmetic gets loops of its own, which the compiler turns into vector instructions.
+        operation, out, a, b, c = code[k, 0], code[k, 1], code[k, 2], code[k, 3], code[k, 4]
+        # Common operations get loops of their own, which become vector instructions.
         if operation == MUL:
             for i in range(n):
                 r[out, i] = r[a, i] * r[b, i]
@@ -155,30 +177,59 @@ def evaluate(code: Code, r: Floats, n: int) -> None:
         elif operation == SUB:
             for i in range(n):
                 r[out, i] = r[a, i] - r[b, i]
-        elif operation == NEG:
+        elif operation == MUL_ADD:
             for i in range(n):
-                r[out, i] = -r[a, i]
+                r[out, i] = r[a, i] * r[b, i] + r[c, i]
+        elif operation == MUL_SUB:
+            for i in range(n):
+                r[out, i] = r[a, i] * r[b, i] - r[c, i]
+        elif operation == SUB_MUL:
+            for i in range(n):
+                r[out, i] = r[c, i] - r[a, i] * r[b, i]
         elif operation == DIV:
             for i in range(n):
                 r[out, i] = divide(r[a, i], r[b, i])
         elif operation == RATIO:
             for i in range(n):
                 r[out, i] = ratio(r[a, i], r[b, i])
+        elif operation == SQRT:
+            for i in range(n):
+                r[out, i] = np.sqrt(r[a, i])
+        elif operation == EXP:
+            for i in range(n):
+                r[out, i] = exp(r[a, i])
+            _redo_beyond(EXP_REACH, operation, r[a], r[out], n)
+        elif (operation == SIN) | (operation == COS):
+            for i in range(n):
+                r[out, i] = wave(r[a, i], np.intp(operation == COS))
+            _redo_beyond(WAVE_REACH, operation, r[a], r[out], n)
         else:
             for i in range(n):
                 r[out, i] = apply(operation, r[a, i], r[b, i])
 
 
+@kernel(forceinline=True, inner=True)
+def _redo_beyond(reach: float, operation: int, given: Floats, results: Floats, n: int) -> None:
+    """Hand to the C library those arguments that are too large for `elementary`."""
+    within = 0
+    for i in range(n):
+        within += abs(given[i]) <= reach
+    for i in range(n if within < n else 0):
+        if not abs(given[i]) <= reach:
+            results[i] = apply(operation, given[i], given[i])
+
+
 @kernel
 def is_undefined(code: Code, r: Floats, i: int) -> bool:
-    """After `evaluate`: did column i leave the domain, rather than overflow?
+    """Does column i leave the domain, rather than overflow?
 
     The first instruction that turned finite numbers into something else decides. A zero left by
     an exponential that was too small to write down, as in ln(exp(−800)), counts as overflow.
     """
     underflowed = False
     for k in range(len(code)):
-        operation, result, a, b = code[k, 0], r[code[k, 1], i], r[code[k, 2], i], r[code[k, 3], i]
+        operation, a, b = code[k, 0], r[code[k, 2], i], r[code[k, 3], i]
+        r[code[k, 1], i] = result = _result(operation, a, b, r[code[k, 4], i])
         if math.isfinite(result):
             underflowed |= operation == EXP and result == 0
             continue

@@ -92,6 +92,19 @@ def test_a_block_equals_its_points_one_by_one():
     assert np.array_equal(formula.gradients(points), one_by_one)
 
 
+@pytest.mark.parametrize("name", ["exp", "sin", "cos"])
+def test_our_own_functions_are_the_c_librarys_to_the_last_place_or_two(name):
+    random = np.random.default_rng(3)
+    sizes = 10 ** random.uniform(-20, 8, 20_000) * random.choice([-1, 1], 20_000)
+    zeros = np.arange(-60_000, 60_000, 97) * (np.pi / 2)
+    x = np.concatenate([sizes, zeros, np.linspace(-760, 720, 5000), [0.0, 1e300]])
+    formula = parse(f"{name}(x)")
+    with np.errstate(over="ignore"):
+        np.testing.assert_array_max_ulp(formula.values(x[:, None]), getattr(np, name)(x), 3)
+    one_by_one = [formula.values([[each]])[0] for each in x[::20]]
+    assert np.array_equal(formula.values(x[::20, None]), one_by_one)
+
+
 def leaves_domain(text, x):
     code, constants = parse(text).program
     registers = new_registers(constants, 1)

@@ -265,8 +265,32 @@ def test_known_outcome(call, verdict):
             assert texts["remedy"]["run"][remedy.kind.removeprefix("run.")].format(**remedy.changes)
 
 
-def test_a_wave_too_fine_to_resolve_is_no_minimum():
-    assert "converged" not in core.sweep("tan(x)", np.geomspace(1e20, 1e150, 50), 0.1).verdicts
+@pytest.mark.parametrize("optimizer", ["gd", "adam"])
+@pytest.mark.parametrize("decades", [(0, 8), (8, 14), (14, 25), (20, 150)])
+def test_neither_a_long_jump_nor_a_wave_too_fine_to_resolve_makes_a_minimum(optimizer, decades):
+    random = np.random.default_rng(0)
+    xs, lrs = 10 ** random.uniform(*decades, 500), 10 ** random.uniform(-3, 20, 500)
+    assert "converged" not in core.sweep("tan(x)", xs, lrs, optimizer, 30).verdicts
+    starts = np.column_stack([xs, np.zeros_like(xs)])
+    assert "converged" not in core.sweep("tan(x) + y^2", starts, lrs, optimizer, 30).verdicts
+    waves = core.sweep("sin(x)", xs, lrs, optimizer, 30)
+    assert (waves.loss[waves.verdicts == "converged"] < -0.99).all()
+
+
+@pytest.mark.parametrize("steps", [1, 2, 5])
+@pytest.mark.parametrize(("formula", "lr"), [("x^2", 3.0), ("x^2", 1.2), ("x^4", 0.1)])
+def test_overshoots_that_grow_are_divergence_however_few(formula, lr, steps):
+    assert core.descend(formula, [3], lr=lr, max_steps=steps).verdict == "diverged"
+
+
+@pytest.mark.parametrize("lr", [0.3, 0.9, 1.5, 3.0])
+def test_a_remedy_for_long_steps_is_no_longer_and_no_lucky_landing(lr):
+    run = core.descend("|x|", [-2.2], lr=lr)
+    (remedy,) = run.finding.remedies
+    assert run.verdict == "oscillating"
+    assert remedy.changes["lr"] <= lr
+    for start in (-2.2, -2.21, -2.1234):
+        assert core.descend(**run.settings | remedy.changes | {"start": start}).loss[-1] < 0.01
 
 
 def test_every_failure_in_a_single_valley_has_a_remedy():
