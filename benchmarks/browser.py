@@ -53,7 +53,12 @@ def click_track(page, slider):
     slider.scroll_into_view_if_needed()
     box = slider.bounding_box()
     y = box["y"] + box["height"] - (20 if box["height"] > 40 else box["height"] / 2)
-    return lambda turn: page.mouse.click(box["x"] + box["width"] * (0.74 - 0.025 * turn), y)
+    # The first click goes to the half that the thumb is not in.
+    low = slider.evaluate("input => input.value / input.max < 0.47")
+    shares = (0.6, 0.3) if low else (0.3, 0.6)
+    return lambda turn: page.mouse.click(
+        box["x"] + box["width"] * (shares[turn % 2] + turn / 100), y
+    )
 
 
 def peer_controls(browser, name, turns):

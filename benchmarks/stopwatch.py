@@ -17,13 +17,13 @@ window.shown = () => {
 };
 // Resolves once the next frame in which `ready()` holds has been painted.
 window.painted = (ready) => new Promise((done, fail) => {
-    setTimeout(() => fail(new Error('no new picture')), 90_000);
+    setTimeout(() => fail(new Error('no new picture')), 40_000);
     const finish = () => done(performance.now());
     const look = () => (ready() ? setTimeout(finish) : requestAnimationFrame(look));
     requestAnimationFrame(look);
 });
 window.firstPicture = painted(() => shown() !== null);
-for (const name of ['pointerup', 'keydown', 'change'])
+for (const name of ['pointerdown', 'keydown', 'change'])
     addEventListener(name, (event) => (window.acted ??= event.timeStamp), true);
 """
 

@@ -23,11 +23,13 @@ export class Slider {
   /** @param {(value: number, live: boolean) => void} report */
   constructor(report) {
     const { input } = this;
-    let dragged = false;
-    input.addEventListener("pointerdown", () => (this.held = true));
+    // A click on the track is one change. Only once the pointer moves is it a drag.
+    let [moved, dragged] = [false, false];
+    input.addEventListener("pointerdown", () => ([this.held, moved] = [true, false]));
+    input.addEventListener("pointermove", () => (moved = true));
     input.addEventListener("input", () => {
-      dragged = this.held;
-      report((this.value = this.read()), this.held);
+      dragged = this.held && moved;
+      report((this.value = this.read()), dragged);
     });
     for (const name of ["pointerup", "pointercancel", "change", "blur"]) {
       input.addEventListener(name, () => {
