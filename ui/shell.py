@@ -47,7 +47,8 @@ def begin(page: str, table: Table, commands: Mapping[str, Command] | None = None
         if links.shows(state, "page"):
             # The question may give away an outcome that the link hides.
             heading = t(f"page.{page}.name" if state["hide"] else f"page.{page}.question")
-            st.html(f'<h1 class="dl-heading">{escape(heading)}</h1>')
+            size = "dl-big" if state["big"] else ""
+            st.html(f'<h1 class="dl-heading {size}">{escape(heading)}</h1>')
         for name, error in notices.items():
             st.warning(markdown(t("app.bad_link", name=name, reason=refusal(error))))
     return state

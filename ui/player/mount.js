@@ -35,7 +35,6 @@ export default async function mount({ data, parentElement, setTriggerValue }) {
   if (!window.descentLab) ignorePushesWithinPage();
   if (data.link && data !== parentElement.data) follow(data.link);
   parentElement.data = data;
-  document.documentElement.lang = data.language;
   const [{ Player }] = await (window.descentLab ??= load(data.assets));
   if (!parentElement.player) showTab();
   const player = (parentElement.player ??= new Player(parentElement));

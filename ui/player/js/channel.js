@@ -37,6 +37,7 @@ export class Channel {
     this.pending = null;
     if (!this.flying) return;
     this.timer = setTimeout(() => this.next(), PATIENCE_MS);
+    this.sentAt = performance.now();
     this.post(this.flying);
   }
 }

@@ -18,9 +18,18 @@ export function element(spec, attributes = {}, ...children) {
   return node;
 }
 
-/** Writes only what has changed: this runs on every frame. */
+/** These write only what has changed: a write makes the browser restyle, even if it is the same. */
 export function setText(node, text) {
-  if (node.textContent !== text) node.textContent = text;
+  const { firstChild, lastChild } = node;
+  if (!text || !(firstChild instanceof Text) || firstChild !== lastChild) {
+    if (node.textContent !== text) node.textContent = text;
+  } else if (firstChild.data !== text) firstChild.data = text;
+}
+
+export function setData(node, marks) {
+  for (const [name, value] of Object.entries(marks)) {
+    if (node.dataset[name] !== String(value)) node.dataset[name] = value;
+  }
 }
 
 /** Calls `build` only if `spec` differs from the one that `node` was last built from. */

@@ -3,7 +3,7 @@
 import { Channel } from "./channel.js";
 import { Clock } from "./clock.js";
 import { Controls } from "./controls.js";
-import { element, reconcile, setText } from "./dom.js";
+import { element, reconcile, setData, setText } from "./dom.js";
 import { Fold } from "./folds.js";
 import { unpack } from "./numbers.js";
 import { Panel } from "./panel.js";
@@ -16,6 +16,7 @@ import { Tools } from "./tools.js";
 import { calm, Transport } from "./transport.js";
 
 const REST_AFTER_MS = 700;
+const HOLD_MS = 150;
 const STIR_MS = 250; // a 3-D camera glides on for a moment after Plotly reports it
 const PROJECTOR_SCALE = 1.45;
 
@@ -53,8 +54,10 @@ export class Player {
     const bar = element("div.dl-bar", {}, this.transport.node, this.bar.node);
     const words = [this.tools.legend, this.notice, this.readout.node, this.story.node];
     this.aside = element("div.dl-side", {}, this.side.node, side);
-    const body = element("div.dl-body", {}, element("div.dl-main", {}, stage, bar, ...words), this.aside);
+    this.main = element("div.dl-main", {}, stage, bar, ...words);
+    const body = element("div.dl-body", {}, this.main, this.aside);
     this.root.append(this.tools.node, this.intro, body, below, this.results.node, this.shelf, this.status);
+    this.root.append(element("div.dl-busy"));
     parent.append(this.root);
     this.listen();
   }
@@ -109,6 +112,8 @@ export class Player {
     // A drag shows whole paths, unless the link keeps the outcome for when it is played.
     if (this.dragging && !scene.options.veil) this.transport.act((clock) => clock.seek(clock.last));
     else if (wasDragging || scene.key !== before?.key) this.begin(!before);
+    const scale = scene.options.projector ? PROJECTOR_SCALE : 1;
+    if (!request || scale !== this.theme.scale) this.theme.refresh(scale); // it forces a restyle
     this.build(scene);
     this.wake();
     this.draw();
@@ -129,11 +134,12 @@ export class Player {
     this.unclaimed = new Set(Object.keys(scene.problems));
     root.ariaLabel = scene.texts.player;
     root.ariaBusy = String(this.stale);
-    root.lang = scene.language;
-    root.dataset.layout = scene.layout;
+    if (document.documentElement.lang !== scene.language) document.documentElement.lang = scene.language;
+    setData(root, { layout: scene.layout });
+    const lines = Math.max(0, ...scene.readouts.map((readout) => readout.lines.length));
+    setData(this.main, { lines: lines > 2 ? "many" : lines ? "few" : "none" });
     root.classList.toggle("dl-projector", scene.options.projector);
     root.classList.toggle("dl-alone", scene.options.alone);
-    this.theme.refresh(scene.options.projector ? PROJECTOR_SCALE : 1);
     reconcile(this.panels, scene.panels, () => new Panel(this), (spec) => this.places[spec.place]);
     this.side.update(scene.controls);
     this.bar.update(scene.bar);
@@ -165,6 +171,11 @@ export class Player {
   }
 
   tick = (now) => {
+    // Frames of a picture that is about to be replaced would only hold the new one up.
+    if (this.stale && now - this.channel.sentAt < HOLD_MS) {
+      this.frame = requestAnimationFrame(this.tick);
+      return;
+    }
     this.clock.advance(Math.min(0.1, (now - (this.lastFrame ?? now)) / 1000));
     this.lastFrame = now;
     const drawn = this.draw();
@@ -185,11 +196,9 @@ export class Player {
     const answered = Boolean(scene.answer) && !this.veiled;
     this.intro.classList.toggle("dl-answer", answered);
     setWithTerms(this.intro, answered ? scene.answer : scene.intro, scene.terms);
-    const marks = { step: clock.reading, playing: clock.playing };
-    if (drawn) marks.lr = scene.tracks.map((track) => track.lr).join(",");
-    for (const [name, value] of Object.entries(marks)) {
-      if (root.dataset[name] !== String(value)) root.dataset[name] = value;
-    }
+    setData(root.closest(".stElementContainer") ?? root, { veiled: Boolean(this.veiled) });
+    setData(root, { step: clock.reading, playing: clock.playing });
+    if (drawn) setData(root, { lr: scene.tracks.map((track) => track.lr).join(",") });
     return drawn;
   }
 
