@@ -55,7 +55,9 @@ def ways_in(state: State) -> None:
     # Streamlit words its button and its refusals in English; the style sheet shows these instead.
     button = t("your_data.upload_button")
     failed = t("your_data.upload_failed", limit=upload_limits().megabytes)
-    st.html(f'<style>:root {{ --dl-upload: "{button}"; --dl-upload-failed: "{failed}"; }}</style>')
+    beside = links.shows(state, "page") and not state["big"]  # the heading leaves room for them
+    words = f'--dl-upload: "{button}"; --dl-upload-failed: "{failed}"'
+    st.html(f"<style>:root {{ {words}; --dl-beside: {beside:d}; }}</style>")
     with st.container(key="intake", horizontal=True, vertical_alignment="center"):
         key = f"upload-{st.session_state.get('uploads', 0)}"
         st.file_uploader(

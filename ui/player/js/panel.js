@@ -77,12 +77,21 @@ export class Panel {
     const [width, height] = this.size;
     if (width < 40 || height < 40) return true;
     this.plot.show(this.spec.figure, width, height);
-    if (!projectionOf(this.plot.node)) return false;
+    if (!projectionOf(this.plot.node)) return this.lacksWebGL();
     if (this.spec.views.length && !this.picker.holding) this.plot.frame(this.view());
     const projection = projectionOf(this.plot.node);
     const marks = this.marks(projection).filter((mark) => !(this.resting && mark.track));
     paint(this.clear(), [...this.ghosts, ...marks], projection, this.player.theme);
     this.picker.place(projection);
+    return true;
+  }
+
+  /** Plotly says so in English, with a link to another site; the style sheet hides that. */
+  lacksWebGL() {
+    if (!this.plot.node.querySelector(".no-webgl")) return false;
+    this.clear();
+    this.note.hidden = false;
+    setWithTerms(this.note, this.player.scene.texts.no_webgl, {});
     return true;
   }
 

@@ -158,7 +158,12 @@ export class Player {
     clearTimeout(this.restTimer);
     this.restTimer = 0;
     this.panels.forEach((panel) => panel.wake());
+    this.tellStep();
     this.stir();
+  }
+
+  tellStep() {
+    setData(this.root, { step: this.clock.reading, playing: this.clock.playing });
   }
 
   /** Asks for the next few frames to be drawn. */
@@ -197,7 +202,7 @@ export class Player {
     this.intro.classList.toggle("dl-answer", answered);
     setWithTerms(this.intro, answered ? scene.answer : scene.intro, scene.terms);
     setData(root.closest(".stElementContainer") ?? root, { veiled: Boolean(this.veiled) });
-    setData(root, { step: clock.reading, playing: clock.playing });
+    this.tellStep();
     if (drawn) setData(root, { lr: scene.tracks.map((track) => track.lr).join(",") });
     return drawn;
   }

@@ -1,0 +1,60 @@
+"""Links that people have stored keep giving the same runs.
+
+links_v1.json holds version-1 links as the app wrote them, with the runs that they gave. Entries may
+be added; none may be changed or removed.
+"""
+
+import json
+import re
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from ui import links, player
+
+ROOT = Path(__file__).parents[2]
+CORPUS = json.loads((Path(__file__).parent / "links_v1.json").read_text(encoding="utf-8"))
+IN_THE_CLASS = re.findall(
+    r"\(http://localhost:8501(/\S+?)\)", (ROOT / "docs/teaching.md").read_text("utf-8")
+)
+
+
+def opened(link, monkeypatch):
+    """The page's own link once it has opened `link` without a notice, and the runs on show."""
+    address, runs = urlsplit(link), []
+
+    def show(scene, *_):
+        for track in scene.tracks:
+            run = getattr(track.subject, "run", track.subject)
+            runs.append({"steps": run.steps, "verdict": run.verdict, "end": run.path[-1].tolist()})
+
+    monkeypatch.setattr(player, "show", show)
+    app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=180)
+    if address.path != "/":
+        app.switch_page(f"pages{address.path}.py")
+    app.query_params.update(parse_qsl(address.query, keep_blank_values=True))
+    app.run()
+    assert not [*app.exception, *app.warning, *app.error]
+    assert not app.session_state["state"].problems
+    return links.parameters(app.session_state["state"]), runs
+
+
+@pytest.mark.parametrize("entry", CORPUS, ids=[entry["link"][:60] for entry in CORPUS])
+def test_a_version_1_link_opens_whole(entry, monkeypatch):
+    parameters, runs = opened(entry["link"], monkeypatch)
+    stored = parse_qsl(urlsplit(entry["link"]).query, keep_blank_values=True)
+    assert {name for name, _ in stored} <= parameters.keys()
+    for run, then in zip(runs, entry["runs"], strict=True):
+        assert run["verdict"] == then["verdict"]
+        # Another processor rounds differently, which can move a relative stop rule by a step.
+        assert run["steps"] == pytest.approx(then["steps"], rel=0.01)
+        assert run["end"] == pytest.approx(then["end"], rel=1e-5, abs=1e-5)
+
+
+@pytest.mark.parametrize("link", IN_THE_CLASS)
+def test_each_link_of_the_class_opens(link, monkeypatch):
+    parameters, runs = opened(link, monkeypatch)
+    assert runs
+    assert dict(parse_qsl(urlsplit(link).query)).items() <= parameters.items()
