@@ -132,9 +132,9 @@ event.register("numba:compiler_lock", _Compiling())
 
 @contextmanager
 def shared_budget(progress: Progress | None = None) -> Iterator[Progress]:
-    """Everything that this thread runs inside has one budget in all, in place of one each.
+    """One budget in all, in place of one each, for the calls that this thread makes inside.
 
-    Give what it yields to each call as `progress`: the share that is passed on never goes back.
+    Give what it yields to each of them as `progress`. The share that it passes on never goes back.
     """
     purse = _Purse(progress)
     token = _PURSE.set(purse)
@@ -162,13 +162,14 @@ def in_turn(items: Collection[T]) -> Iterator[T]:
 class Budget:
     """The time that one run or map may take. Kernels work in slices, and ask between slices.
 
-    Given its own `seconds`, it keeps them even inside a shared budget.
+    Inside a shared budget it draws on that, if it reports `progress`. Work that must be finished,
+    such as the replay of a run, reports none.
     """
 
     def __init__(self, progress: Progress | None = None, seconds: float | None = None) -> None:
         self._progress = progress
         self._seconds = BUDGET_SECONDS if seconds is None else seconds
-        self._purse = _PURSE.get() if seconds is None else None
+        self._purse = _PURSE.get() if progress is not None else None
         self._began: float | None = None
         self.cut_short = False
 

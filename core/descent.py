@@ -63,6 +63,7 @@ def descend(
         raise InputError(kind, start=", ".join(f"{value:g}" for value in point))
     block.judge()
 
+    cut_short = budget.cut_short  # before the search for a remedy takes what time is left
     record, d = block.record(), setup.d
     return Run(
         path=np.column_stack(list(record[2 : 2 + d])),
@@ -71,9 +72,9 @@ def descend(
         rates=record[1],
         step_numbers=record[0].astype(int),
         verdict=VERDICTS[int(block["verdict"][0])],
-        finding=explain(block, budget.cut_short),
+        finding=explain(block, budget),
         evaluations=int(block["steps"][0] + block["evaluations"][0]),
-        cut_short=budget.cut_short,
+        cut_short=cut_short,
         settings=vars(setup)
         | {
             "formula": setup.formula.text,

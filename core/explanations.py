@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .blocks import Block, Setup
+from .compiled import Budget
 from .findings import Finding
 from .loop import BLEW_UP, STOP_RULE
 from .remedies import find_remedies
@@ -14,8 +15,9 @@ from .scout import ENDLESS, MINIMUM, scout
 from .spots import Spot, apart, curvatures, look
 
 
-def explain(block: Block, cut_short: bool) -> Finding:
+def explain(block: Block, budget: Budget) -> Finding:
     """The finding for the single run of a block that has been judged."""
+    cut_short = budget.cut_short
     setup, ground = block.setup, block.setup.ground()
     lane = block.lane(0)
     verdict, lr = VERDICTS[int(lane["verdict"])], lane["lr"]
@@ -42,7 +44,7 @@ def explain(block: Block, cut_short: bool) -> Finding:
 
     span = apart(start, bottom) if below != ENDLESS else 0.0
     span = span or max(abs(start.x), 1.0)
-    remedies = () if cut_short else find_remedies(setup, verdict, lane, limit, span)
+    remedies = () if cut_short else find_remedies(setup, verdict, lane, limit, span, budget)
 
     kind = verdict
     if verdict == "left_domain":

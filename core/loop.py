@@ -15,7 +15,7 @@ from .runs import next_kept
 from .schedules import CONSTANT, MEMORY, PLATEAU, rate_share
 from .stepping import NEWTON, SLOTS, apply_rule, guided_step, is_guided
 
-WIDTH = 512
+WIDTH = 1024
 PITCH = WIDTH + 8  # rows a power of two apart would fight over the same lines of the cache
 
 # Why a run ended, if it did before the steps ran out. What that means is for `verdicts` to say.

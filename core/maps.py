@@ -7,7 +7,7 @@ arguments, those in `OPTIONS`, go to every run.
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -151,10 +151,7 @@ def stability_map(
     if limit := scene.plain_limit(scene.minima.points[:1]):
         usual = limit / 300, limit * 5
     surveyed = scene.survey(rows, _rates(between, usual, n), progress)
-    # One edge for the whole map: row by row, it would jump between the minima that each reaches.
-    minima = scene.destinations(set().union(*scene.reached))
-    edged = replace(surveyed, limits=tuple(scene.limit(row, minima) for row in rows))
-    return StabilityMap(**vars(edged), knob=knob, momenta=momenta)
+    return StabilityMap(**vars(surveyed), knob=knob, momenta=momenta)
 
 
 def basin_map(
@@ -257,7 +254,6 @@ class _Scene:
         )
         self.minima = find_minima(self.formula, box, self.maximize)
         self.rate_range = rate_range(self.formula, self.start, box)
-        self.reached: list[set[int]] = []  # for each row surveyed, places in `minima`
 
     def survey(
         self, entrants: tuple[Entrant, ...], rates: Floats, progress: Progress | None
@@ -265,15 +261,17 @@ class _Scene:
         shape = len(entrants), len(rates)
         codes, steps = np.full(shape, NOT_RUN, dtype=np.int8), np.zeros(shape, dtype=int)
         loss, stages = np.full(shape, np.nan), Stages(len(entrants), progress)
-        limits: list[float | None] = [None] * len(entrants)
+        reached: set[int] = set()
         with suppress(OutOfTime):
             for row, entrant in enumerate(entrants):
                 settings = entrant.settings | self.options
                 runs = sweep(self.formula, [self.start], rates, progress=stages.check, **settings)
                 codes[row], steps[row], loss[row] = runs.codes, runs.steps, runs.loss
-                self.reached.append(self.ends(runs))
-                limits[row] = self.limit(entrant, self.destinations(self.reached[-1]))
+                reached |= self.ends(runs)
                 stages.advance()
+        # One set of minima for the whole map: row by row, the limits would not be comparable.
+        plain = self.plain_limit(self.destinations(reached))
+        limits = [self.limit(entrant, plain) for entrant in entrants]
         shared = {"formula": self.formula.text, "start": self.start.tolist(), **self.options}
         return RateMap(codes, steps, loss, stages.cut_short, shared, entrants, rates, tuple(limits))
 
@@ -294,9 +292,8 @@ class _Scene:
         plain = max(each, default=np.inf)
         return None if plain == np.inf else plain
 
-    def limit(self, entrant: Entrant, minima: Floats) -> float | None:
-        """Above this constant rate, a rule linear in the gradient can rest at none of these."""
-        plain = self.plain_limit(minima)
+    def limit(self, entrant: Entrant, plain: float | None) -> float | None:
+        """The largest stable constant rate of a rule linear in the gradient, given gd's."""
         if plain is None or find_schedule(self.options.get("schedule")).code != CONSTANT:
             return None
         match entrant.optimizer, entrant.knobs:

@@ -26,11 +26,10 @@ Idea = tuple[str, dict[str, Any], str | None, Sequence[Any]]
 
 
 def find_remedies(
-    setup: Setup, verdict: str, lane: dict[str, float], limit: float, span: float
+    setup: Setup, verdict: str, lane: dict[str, float], limit: float, span: float, budget: Budget
 ) -> tuple[Remedy, ...]:
     """The first idea that works. `limit` is the stable rate, and `span` the way to the minimum."""
     start, lr = [lane["x0"], lane["y0"]][: setup.d], lane["lr"]
-    budget = Budget()
     for kind, changes, varied, values in _ideas(setup, verdict, start, lr, limit, span):
         if not values:
             continue
@@ -42,7 +41,7 @@ def find_remedies(
         lrs = np.array(values if varied == "lr" else [changes.get("lr", lr)] * len(values))
         block = Block(trial, np.vstack([starts, starts]), np.concatenate([lrs, _NUDGE * lrs]))
         while not block.advance(block.step + trial.at_once):
-            if not budget.allows_more(0.0):
+            if not budget.allows_more(1.0):
                 return ()
         block.judge()
         order = np.argsort(block["run"]).reshape(2, -1)
@@ -55,7 +54,7 @@ def find_remedies(
             if shortened and (steps == LONGEST_TRIAL or trial.schedule.name == "cosine"):
                 changes = changes | {"max_steps": LONGEST_TRIAL}  # no more than was tried
             return (Remedy(f"run.{kind}", changes),)
-        if not budget.allows_more(0.0):
+        if not budget.allows_more(1.0):
             break
     return ()
 

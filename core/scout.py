@@ -12,7 +12,7 @@ import numpy as np
 
 from .compiled import kernel
 from .formula.evaluator import evaluate, new_registers
-from .spots import Bend, Ground, Spot, apart, curvatures, drop, look, read
+from .spots import Bend, Ground, Spot, apart, curvatures, drop, look, read, sure_drop
 
 MINIMUM = 0
 LEDGE = 1  # level ground that falls away on some side
@@ -75,9 +75,18 @@ def _falls(spot: Spot, dx: float, dy: float) -> bool:
 
 
 @kernel(_nrt=False, inner=True)
+def _floor_beside(ground: Ground, spot: Spot, vx: float, vy: float, curvature: float) -> Spot:
+    """Across a valley to its floor. One that bends may fall though every straight line rises."""
+    for _ in range(2):
+        step = -(spot.gx * vx + spot.gy * vy) / curvature
+        spot = look(ground, spot.x + step * vx, spot.y + step * vy)
+    return spot
+
+
+@kernel(_nrt=False, inner=True)
 def _look_round(ground: Ground, here: Spot, radius: float) -> tuple[Spot, bool]:
     """The lowest spot on a ring round `here` (or `here`), and whether a side has no slope."""
-    _, _, ux, uy = curvatures(here, ground.d)
+    low, high, ux, uy = curvatures(here, ground.d)
     lowest, deepest, flat = here, 0.0, False
     count = 2 if ground.d == 1 else 14
     for k in range(count):
@@ -88,6 +97,12 @@ def _look_round(ground: Ground, here: Spot, radius: float) -> tuple[Spot, bool]:
         spot = look(ground, here.x + dx, here.y + dy)
         if _falls(spot, dx, dy) and drop(here, spot) > deepest:
             lowest, deepest = spot, drop(here, spot)
+        if k < 2 and ground.d == 2 and abs(low) < 1e-6 * high:
+            floor = _floor_beside(ground, spot, -uy, ux, high)
+            along, across = cos * (floor.gx * ux + floor.gy * uy), floor.gy * ux - floor.gx * uy
+            noise = 1e-14 * high * max(1e4 * radius, abs(here.x), abs(here.y))
+            if -along > max(10 * abs(across), noise) and drop(here, floor) > deepest:
+                lowest, deepest = floor, drop(here, floor)
         if k >= 2 or ground.d == 1:
             flat_x, flat_y = here.gx == 0 and spot.gx == 0, here.gy == 0 and spot.gy == 0
             flat |= flat_x and flat_y
@@ -200,7 +215,8 @@ def _aim(ground: Ground, s: Any) -> int:
             if low < 0 and apart(lower, here) == 0:
                 lower, _ = _look_round(ground, here, closer * span)
         gain = drop(here, lower)
-        if apart(lower, here) == 0 or (level and gain <= 10 * abs(along * a + across * b)):
+        sure = min(gain, sure_drop(here, lower))
+        if apart(lower, here) == 0 or (level and sure <= 10 * abs(along * a + across * b)):
             if not (flat or ground.kinked) and _too_fine(ground, here):
                 return UNKNOWN
             if _at_pole(ground, here, span):

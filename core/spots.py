@@ -69,6 +69,18 @@ def drop(a: Spot, b: Spot) -> float:
     return by_slopes if abs(by_slopes) <= 2 * noise or a.loss == b.loss else a.loss - b.loss
 
 
+@kernel(inner=True)
+def sure_drop(a: Spot, b: Spot) -> float:
+    """How far b, close by, lies below a by the slopes, less what rounding may have put in them.
+
+    Along the level floor of x⁴ − 2x²y + y², the heights alone are noise that would pass for a fall.
+    """
+    dx, dy = a.x - b.x, a.y - b.y
+    blur_x, blur_y = abs(a.hxx * a.x) + abs(a.hxy * a.y), abs(a.hxy * a.x) + abs(a.hyy * a.y)
+    blur = 1e-15 * (blur_x * abs(dx) + blur_y * abs(dy))
+    return ((a.gx + b.gx) * dx + (a.gy + b.gy) * dy) / 2 - blur
+
+
 @kernel(forceinline=True)
 def curvatures(spot: Spot, d: int) -> Bend:
     """The Hessian's lower and higher eigenvalue, and the unit direction of the lower."""

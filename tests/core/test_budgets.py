@@ -32,7 +32,7 @@ def test_calls_share_the_time_and_the_last_still_get_a_little(clock):
         took = [endless(clock, Budget(progress)) for _ in range(3)]
     assert took == pytest.approx([10, 0.1, 0.1], abs=0.02)
     assert shares == sorted(shares)
-    assert endless(clock, Budget()) == pytest.approx(10, abs=0.02)
+    assert endless(clock, Budget(float)) == pytest.approx(10, abs=0.02)
 
 
 def test_turns_are_equal_and_time_that_one_leaves_goes_to_the_rest(clock):
@@ -45,7 +45,7 @@ def test_turns_are_equal_and_time_that_one_leaves_goes_to_the_rest(clock):
 
 
 def test_without_a_shared_budget_turns_change_nothing(clock):
-    assert [round(endless(clock, Budget())) for _ in in_turn("ab")] == [10, 10]
+    assert [round(endless(clock, Budget(float))) for _ in in_turn("ab")] == [10, 10]
 
 
 def test_compiling_is_not_charged(clock):
@@ -53,18 +53,18 @@ def test_compiling_is_not_charged(clock):
         with global_compiler_lock, global_compiler_lock:
             clock.now += 30
         clock.now += 4
-        assert endless(clock, Budget()) == pytest.approx(6, abs=0.02)
+        assert endless(clock, Budget(float)) == pytest.approx(6, abs=0.02)
 
 
-def test_another_visitor_and_a_budget_of_its_own_are_left_alone(clock):
+def test_another_visitor_and_work_that_must_be_finished_are_left_alone(clock):
     took = []
     with shared_budget():
         clock.now += 60
-        visitor = threading.Thread(target=lambda: took.append(endless(clock, Budget())))
+        visitor = threading.Thread(target=lambda: took.append(endless(clock, Budget(float))))
         visitor.start()
         visitor.join()
-        took.append(endless(clock, Budget(seconds=3)))
-    assert took == pytest.approx([10, 3], abs=0.02)
+        took.append(endless(clock, Budget()))
+    assert took == pytest.approx([10, 10], abs=0.02)
 
 
 def test_runs_and_sweeps_draw_on_it(clock):

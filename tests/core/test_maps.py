@@ -32,6 +32,12 @@ def test_each_cell_is_one_run(make, options):
         assert (run.steps, run.loss[-1]) == (outcomes.steps[at], outcomes.loss[at])
 
 
+def test_all_rows_take_their_limit_from_the_same_minimum():
+    himmelblau = "(x^2 + y - 11)^2 + (x + y^2 - 7)^2"
+    plain, heavy = rate_map(himmelblau, [-2.8, -2.2], ["gd", "momentum"], 200, n=40).limits
+    assert heavy == pytest.approx(1.9 * plain)
+
+
 def test_runs_converge_up_to_the_limit_of_theory_and_no_further():
     entrants = ["gd", "momentum", "nesterov", "qhm", "adam"]
     outcomes = rate_map(RAVINE, START, entrants, 20_000, between=(0.05, 2))

@@ -178,6 +178,8 @@ TABLE = {
         case(BOWL, [0], 0.1, maximize=True),
     ],
     "saddle": [
+        case("(y - x^2)(y - 2x^2)", [0, 0], 0.1),  # Peano's: it falls only along y = 1.5x²
+        case("(y - x^2)(y - 3x^2)", [0, 1], 0.1),
         case("-x^2", [0], 0.1),
         case("-x^4", [0], 0.1),
         case("-|x|", [0], 0.1),
@@ -291,6 +293,11 @@ def test_a_remedy_for_long_steps_is_no_longer_and_no_lucky_landing(lr):
     assert remedy.changes["lr"] <= lr
     for start in (-2.2, -2.21, -2.1234):
         assert core.descend(**run.settings | remedy.changes | {"start": start}).loss[-1] < 0.01
+
+
+def test_rounding_on_a_level_floor_is_no_way_down():
+    starts = np.random.default_rng(1).uniform(-1.5, 1.5, (2000, 2))
+    assert "saddle" not in core.sweep("y^2 - 2y x^2 + x^4 + 3", starts, 0.03).verdicts
 
 
 def test_every_failure_in_a_single_valley_has_a_remedy():
