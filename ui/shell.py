@@ -95,7 +95,7 @@ def _menu(state: State) -> None:
         for code in LANGUAGES:
             if code != state["lang"]:
                 name = catalogue(code)["app.language"]
-                st.button(name, type="tertiary", on_click=state.set, kwargs={"lang": code})
+                st.button(name, code, type="tertiary", on_click=state.set, kwargs={"lang": code})
 
 
 def live(state: State) -> Callable[[Callable[[], None]], Callable[[], None]]:
