@@ -35,22 +35,26 @@ def free_port():
 
 
 @contextlib.contextmanager
-def serve(script="app.py", *options, base="", cwd=ROOT, env=None):
-    """Run a Streamlit app on loopback. Yields the process, with its `url` and its `log` file."""
-    port = free_port()
-    command = [sys.executable, "-m", "streamlit", "run", str(script), *options]
-    command += ["--server.address=127.0.0.1", f"--server.port={port}", "--server.headless=true"]
-    command += [f"--server.baseUrlPath={base}"]
+def running(command, port, base, **options):
+    """A server on loopback. Yields its process, with its `port`, its `url` and its `log` file."""
     with tempfile.TemporaryDirectory() as folder, (Path(folder) / "log").open("w") as log:
-        process = subprocess.Popen(command, cwd=cwd, env=env, stdout=log, stderr=log)
+        process = subprocess.Popen(command, stdout=log, stderr=log, **options)
+        process.port, process.log = port, Path(log.name)
         process.url = f"http://127.0.0.1:{port}/{base}".rstrip("/")
-        process.log = Path(log.name)
         try:
             wait_until_healthy(process)
             yield process
         finally:
             process.kill()
             process.wait()
+
+
+def serve(script="app.py", *options, base="", cwd=ROOT, env=None):
+    """A bare `streamlit run`."""
+    port = free_port()
+    command = [sys.executable, "-m", "streamlit", "run", str(script), *options]
+    command += ["--server.address=127.0.0.1", f"--server.port={port}", "--server.headless=true"]
+    return running([*command, f"--server.baseUrlPath={base}"], port, base, cwd=cwd, env=env)
 
 
 def wait_until_healthy(process):

@@ -1,12 +1,8 @@
 """The app as its launcher starts it, and nginx in front of it. All on loopback."""
 
-import contextlib
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
-from tests.browser.harness import ROOT, free_port, wait_until_healthy
+from tests.browser.harness import ROOT, free_port, running
 
 LAUNCHER = (sys.executable, str(ROOT / "launcher.py"))
 
@@ -23,25 +19,11 @@ http {
 """
 
 
-@contextlib.contextmanager
-def _running(command, port, base, **options):
-    with tempfile.TemporaryDirectory() as folder, (Path(folder) / "log").open("w") as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log, **options)
-        process.port, process.log = port, Path(log.name)
-        process.url = f"http://127.0.0.1:{port}/{base}".rstrip("/")
-        try:
-            wait_until_healthy(process)
-            yield process
-        finally:
-            process.kill()
-            process.wait()
-
-
 def launch(*options, program=LAUNCHER, base="", cwd=ROOT, env=None):
     """Yields the server's process, with its `port`, its `url` and its `log` file."""
     port = free_port()
     command = [*program, f"--server.port={port}", "--server.headless=true", *options]
-    return _running([*command, f"--server.baseUrlPath={base}"], port, base, cwd=cwd, env=env)
+    return running([*command, f"--server.baseUrlPath={base}"], port, base, cwd=cwd, env=env)
 
 
 def nginx(folder, replicas):
@@ -53,4 +35,4 @@ def nginx(folder, replicas):
         site = site.replace(theirs, ours)
     (folder / "site.conf").write_text(site)
     (folder / "nginx.conf").write_text(_AROUND)
-    return _running(["nginx", "-e", "stderr", "-p", str(folder), "-c", "nginx.conf"], port, "lab")
+    return running(["nginx", "-e", "stderr", "-p", str(folder), "-c", "nginx.conf"], port, "lab")
