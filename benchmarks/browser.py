@@ -82,6 +82,13 @@ def controls(browser, app):
     page.context.close()
     row("\nThe race", "ours ms", "peer ms", "sooner")
     row("rate slider, against the minimal page", slider, minimal, times(minimal, slider))
+    # Streamlit's slider waits a moment before it sends; its radio buttons do not.
+    row(
+        "  against that page's radio buttons",
+        slider,
+        minimal_surface,
+        times(minimal_surface, slider),
+    )
     row("rate slider, against go.Frame", slider, frames, times(frames, slider))
     row(
         "surface, against the minimal page",

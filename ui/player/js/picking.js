@@ -86,7 +86,9 @@ export class Picker {
       until.abort();
       this.holding = false;
       if (handle) handle.held = null;
-      const chosen = moved ? drags : !handle && event.type === "pointerup";
+      // A handle is wide enough for a finger, so a mouse that clicks on it may mean a place nearby.
+      const precise = !handle || (event.pointerType === "mouse" && target.set === this.pick?.set);
+      const chosen = moved ? drags : precise && event.type === "pointerup";
       if (chosen) this.set(target, this.pixel(event), false);
     };
     listen("pointerup", release);
