@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import core
-from core.compiled import Progress
+from core.compiled import Progress, in_turn
 from core.contest import Entrant
 from core.surfaces import SURFACES
 from core.tuning import STEPS, Race, fair_race
@@ -78,7 +78,7 @@ def run(state: State, progress: Progress | None = None) -> Result:
     shared = descents.arguments(state)
     runs = {
         i: core.descend(land.formula, progress=progress, **shared, **racer.arguments)
-        for i, racer in entered.items()
+        for i, racer in in_turn(entered.items())
     }
     return Result(land, runs, fair)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from core import experiments
-from core.compiled import Progress
+from core.compiled import Progress, in_turn
 from core.datasets import DATASETS
 from core.fitting import Fit, Problem, geometry
 from core.optimizers import OPTIMIZERS
@@ -135,7 +135,7 @@ def run(state: State, progress: Progress | None = None) -> Sides:
         own = {"lr": state[f"lr_{side}"], "batch_size": state["batch"], "start": _start(problem)}
         return trainings.remembered(state, side, problem, own, progress)
 
-    return {side: train(side) for side in _COLOURS}
+    return {side: train(side) for side in in_turn(_COLOURS)}
 
 
 def scene(state: State, sides: Sides) -> Scene:

@@ -5,7 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 from core import experiments
-from core.compiled import Progress
+from core.compiled import Progress, in_turn
 from core.datasets import DATASETS
 from core.fitting import Fit, Problem
 from core.optimizers import OPTIMIZERS
@@ -119,4 +119,4 @@ def run(state: State, progress: Progress | None = None) -> Field:
             own |= {"optimizer": "adagrad", "knobs": None}
         return trainings.remembered(state, runner, problem_of(state["data"]), own, progress)
 
-    return {runner: train(runner) for runner in _RUNNERS[state["data"]]}
+    return {runner: train(runner) for runner in in_turn(_RUNNERS[state["data"]])}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from core import fitting
-from core.compiled import Progress
+from core.compiled import Progress, in_turn
 from core.fitting import Fit, Problem
 
 from ... import descents
@@ -63,7 +63,7 @@ def run(state: State, progress: Progress | None = None) -> Result:
     entered = entered or {0: state["runs"][0]}
     for gone in done.keys() - map(repr, entered.values()):
         del done[gone]
-    for racer in entered.values():
+    for racer in in_turn(entered.values()):
         if repr(racer) not in done:
             own = racer.arguments | {"lr": racer.lr or None, "knobs": racer.knobs or None}
             done[repr(racer)] = fitting.train(problem, **shared, **own, progress=progress)
