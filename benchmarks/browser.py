@@ -7,15 +7,11 @@ The peers use our engine and our Streamlit settings, so only the way of drawing 
 import statistics
 import sys
 import time
-from pathlib import Path
 
-from tests.browser.harness import chromium, settled
+from tests.browser.harness import ADDRESSES, chromium, settled
 from tests.hosting.servers import launch
-from ui.shell import PAGES
 
 from .stopwatch import frames_a_second, median, once, peer, visit
-
-ADDRESSES = ["/" if script == "app.py" else f"/{Path(script).stem}" for script in PAGES.values()]
 
 
 def row(name, *figures):

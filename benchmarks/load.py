@@ -10,22 +10,21 @@ import random
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import psutil
 from websockets.exceptions import WebSocketException
 
 from benchmarks import stopwatch
+from benchmarks.browser import peer_controls
 from core.limits import MEGABYTE, upload_limits
+from tests.browser.harness import ADDRESSES, chromium
 from tests.hosting.servers import launch
 from tests.hosting.visitor import PageError, Visitor
-from ui.shell import PAGES
 
 PACE = 3.0  # seconds between a visitor's changes
 PATIENCE = 30.0  # seconds after which a change counts as unanswered
 MOST_MEGABYTES = 6000  # a run ends there, before it takes the machine down
-ADDRESSES = ["/" if script == "app.py" else f"/{Path(script).stem}" for script in PAGES.values()]
 # Noise keeps every run going until the budget of work is spent. Each seed is a new map.
 LARGEST_MAP = "/maps?surface=rastrigin&optimizer=adam&steps=1000000000&noise=1&seed={}"
 FAILURES = (PageError, TimeoutError, OSError, WebSocketException)
@@ -196,6 +195,10 @@ def main():
         with launch() as server:
             tally = asyncio.run(hall(server, ADDRESSES, move_player_slider, options, options.heavy))
         report("Descent Lab", tally)
+        with chromium() as browser:
+            waits = peer_controls(browser, "minimal", 11)
+        print("A lone visitor to the minimal page waits, in the browser, ms:", end=" ")
+        print("{:.0f} for its slider, {:.0f} for its radio buttons".format(*waits))
     if options.only != "app":
         with stopwatch.peer("frames") as server:
             tally = asyncio.run(hall(server, ["/"], move_streamlit_slider, options))

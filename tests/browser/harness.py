@@ -12,6 +12,9 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from ui.shell import PAGES
+
+ADDRESSES = ["/" if script == "app.py" else f"/{Path(script).stem}" for script in PAGES.values()]
 ROOT = Path(__file__).parents[2]
 LAPTOP = {"viewport": {"width": 1366, "height": 768}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}

@@ -1,16 +1,11 @@
 """axe-core on our own markup, with everything unfolded."""
 
-from pathlib import Path
-
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from ui.shell import PAGES
-
-from .harness import drawn
+from .harness import ADDRESSES, drawn
 
 OURS = ".dl-player, .dl-heading, .dl-subheading, .dl-prose"
-ADDRESSES = ["/", *(f"/{Path(script).stem}" for script in list(PAGES.values())[1:])]
 
 
 @pytest.mark.parametrize(

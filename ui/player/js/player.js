@@ -104,7 +104,7 @@ export class Player {
     this.packed = packed;
     const request = this.channel.answered(packed.answers);
     const wasDragging = this.dragging;
-    if (request) this.dragging = request.live;
+    this.dragging = packed.link === null; // there is no link in the middle of a drag
     if (this.dragging !== wasDragging) this.panels.forEach((panel) => panel.remember(this.dragging));
     const scene = (this.scene = again ? before : unpack(packed));
     restock(scene.panels);
