@@ -1,6 +1,5 @@
 """Kinds of setting. One table of them a page drives its controls, its link and its checks."""
 
-import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -43,9 +42,13 @@ class Setting:
         return self.linked(values) if callable(self.linked) else self.linked
 
 
-def _plain(text: str) -> str:
+# Unicode's own normalisation would go too far, and make 102 of 10².
+_ORDINARY = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans("−。", "-.")
+
+
+def plain(text: str) -> str:
     """Full-width digits and signs as a Chinese keyboard types them, made ordinary."""
-    return unicodedata.normalize("NFKC", text).replace("−", "-").replace("。", ".").strip()
+    return text.translate(_ORDINARY).strip()
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Number:
 
     def read(self, text: str) -> float:
         try:
-            value = float(_plain(text))
+            value = float(plain(text))
         except ValueError:
             raise SettingError("setting.number", value=shown(text)) from None
         if value <= 0 < self.low < 1e-100:
@@ -111,7 +114,7 @@ class Several:
     separator: str = ","
 
     def read(self, text: str) -> tuple[Any, ...]:
-        bare = _plain(text).strip("()[] ")
+        bare = plain(text).strip("()[] ")
         items = bare.split(self.separator, self.most) if bare else []
         if not self.least <= len(items) <= self.most:
             kind = "setting.count" if self.least == self.most else "setting.count_between"

@@ -84,6 +84,7 @@ class State(Mapping[str, Any]):
     def attempt(self, work: Callable[["State"], T]) -> T:
         """`work(self)`. If `core` refuses these values together, go back to some that work."""
         first: InputError | None = None
+        asked = self._values
         for blamed, values in self._retreats():
             self._values = values
             try:
@@ -91,6 +92,10 @@ class State(Mapping[str, Any]):
             except InputError as error:
                 first = first or error
                 continue
+            except BaseException:
+                if first:  # a rerun has cut in: it must meet the refusal too, or no one is told
+                    self._values = asked
+                raise
             if first:
                 self.problems[blamed] = first.with_traceback(None)
             self._working = self._values
@@ -112,10 +117,13 @@ class State(Mapping[str, Any]):
 
     def remember(self, name: str, conditions: Any, work: Callable[[], T]) -> T:
         """`work()`, done again only when `conditions` change. Kept for this visitor alone."""
-        if name not in self._results or self._results[name][0] != conditions:
+        # Streamlit starts a new run before the old one has ended, so two threads may be here.
+        entry = self._results.get(name)
+        if entry is None or entry[0] != conditions:
+            entry = None
             self._results.pop(name, None)  # the old result may be large
-            self._results[name] = conditions, work()
-        result: T = self._results[name][1]
+            entry = self._results[name] = conditions, work()
+        result: T = entry[1]
         return result
 
     def spell(self, **values: Any) -> dict[str, str]:

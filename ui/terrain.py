@@ -3,7 +3,7 @@
 import base64
 import io
 from collections.abc import Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from PIL import Image
@@ -11,6 +11,7 @@ from PIL import Image
 from core.formula import parse
 from core.guides import RateGuide, formula_guide
 from core.landscape import View, find_minima, grid
+from core.lazy import lazy
 from core.runs import Run
 from core.surfaces import SURFACES
 
@@ -32,7 +33,7 @@ class Terrain:
         self.is_curve = len(view) == 1
         self.goals = find_minima(self.formula, view, maximize)
 
-    @cached_property
+    @lazy
     def guide(self) -> RateGuide | None:
         """At the lowest minimum."""
         return self.guide_near(self.goals.points[0]) if len(self.goals.values) else None
@@ -122,7 +123,7 @@ class Terrain:
             layer.update(value=self.names[0], hops=_NUMBERED_HOPS if numbered else 0)
         panel.views = [near, far | {"at": min(exits)}] if exits else [near]
 
-    @cached_property
+    @lazy
     def _curve_views(self) -> list[Spec]:
         views = []
         for wider in (0.0, _WIDER):
@@ -136,7 +137,7 @@ class Terrain:
             views.append({"at": 0, "x": span, "y": (low - 0.14 * (high - low), high)})
         return views
 
-    @cached_property
+    @lazy
     def _curve(self) -> tuple[Figure, figures.Lift | None]:
         (x,), y = grid(self.formula, (_widened(self.view[0], _WIDER),), 900)
         near, far = self._curve_views
@@ -145,7 +146,7 @@ class Terrain:
         across, up = figures.axis(self.names[0], near["x"]), figures.axis(self.names[1], near["y"])
         return figures.flat([figures.line(x, y)], across, up), np.asarray
 
-    @cached_property
+    @lazy
     def _map(self) -> tuple[Figure, figures.Lift | None]:
         # Drawn past the view, so that with equal scales it fills a wide panel and a phone's.
         (left, right), (bottom, top) = self.view
@@ -156,7 +157,7 @@ class Terrain:
         (x, y), values = grid(self.formula, cover, 111)
         return figures.contour(x, y, values, self.names, self.view, equal), None
 
-    @cached_property
+    @lazy
     def _solid(self) -> tuple[Figure, figures.Lift | None]:
         (x, y), values = grid(self.formula, self.view, 71)
         return figures.surface(x, y, values, self.names)

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from .lazy import lazy
+from ..lazy import lazy
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]

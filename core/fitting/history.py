@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from ..findings import Finding
+from ..lazy import lazy
 from ..runs import Run
 from . import kernels
 from .columns import Array
 from .diagnosis import Trace, judge
-from .lazy import lazy
 from .plans import Plan
 from .problem import Problem
 

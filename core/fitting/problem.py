@@ -8,11 +8,11 @@ import numpy as np
 from ..errors import InputError
 from ..findings import Finding
 from ..knobs import Knob, shown
+from ..lazy import lazy
 from . import inspection
 from .columns import Array
 from .design import EPSILON, Design
 from .exact import directions, log_losses, maximum_likelihood
-from .lazy import lazy
 from .scaling import SCALINGS
 from .triangle import in_blocks
 

@@ -10,12 +10,12 @@ import pandas as pd
 
 from ..errors import InputError
 from ..findings import Finding, Remedy
+from ..lazy import lazy
 from ..runs import Run
 from .batches import replay
 from .columns import Array, Indices
 from .diagnosis import miss
 from .exact import sigmoid
-from .lazy import lazy
 from .plans import CLOSE, Plan
 from .problem import Problem
 

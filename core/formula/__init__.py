@@ -1,12 +1,13 @@
 """Typed functions of one or two variables: text → graph → derivatives → instructions."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
+from ..lazy import lazy
 from .algebra import Algebra
 from .assembly import assemble
 from .derivatives import differentiate
@@ -46,19 +47,19 @@ class Formula:
     def __hash__(self) -> int:
         return hash(self.text)
 
-    @cached_property
+    @lazy
     def value_program(self) -> Program:
         return assemble(*_derive(self.text, order=0))
 
-    @cached_property
+    @lazy
     def hessian_program(self) -> Program:
         return assemble(*_derive(self.text, order=2))
 
-    @cached_property
+    @lazy
     def latex(self) -> str:
         return to_latex(_derive(self.text, order=0)[1][0])
 
-    @cached_property
+    @lazy
     def gradient_latex(self) -> tuple[str, ...]:
         return tuple(to_latex(node, abridged=True) for node in _derive(self.text, order=1)[1][1:])
 

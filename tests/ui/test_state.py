@@ -128,3 +128,38 @@ def test_whatever_is_entered_the_race_has_a_scene(texts):
     scene = race.scene(state, state.attempt(race.run)).pack()
     assert scene["panels"]
     assert all(refusal(problem) for problem in state.problems.values())
+
+
+@pytest.mark.parametrize("text", ["10²", "2³", "1₀", "①"])
+def test_a_raised_digit_is_not_read_as_one_more_digit(text):
+    assert list(race_state(steps=text).problems) == ["steps"]
+
+
+def test_a_refusal_outlives_a_rerun_that_cuts_in():
+    class Rerun(BaseException):
+        pass
+
+    def interrupted(values):
+        race.run(values)
+        raise Rerun
+
+    state = race_state(start="1")
+    with pytest.raises(Rerun):
+        state.attempt(interrupted)
+    state.attempt(race.run)
+    assert list(state.problems) == ["start"]
+
+
+def test_an_outgoing_run_cannot_swap_the_result_of_the_next():
+    state = race_state()
+
+    class Overtaken:
+        """While these conditions are compared, another thread stores its own result."""
+
+        def __ne__(self, other):
+            state.remember("fit", "old", lambda: "stale") if other is self else None
+            return other is not self
+
+    conditions = Overtaken()
+    state.remember("fit", conditions, lambda: "fresh")
+    assert state.remember("fit", conditions, lambda: "fresh") == "fresh"

@@ -1,11 +1,10 @@
 """A map as a figure, and the way between a place on it and a cell."""
 
-from functools import cached_property
-
 import numpy as np
 
 from core.findings import Finding
 from core.formula import parse
+from core.lazy import lazy
 from core.map_findings import summary
 from core.maps import BasinMap, Cell, RateMap, StabilityMap
 from core.runs import VERDICTS
@@ -60,11 +59,11 @@ class Picture:
     def place_of(self, cell: Cell) -> tuple[float, float]:
         return float(self.x.middles[cell[1]]), float(self.y.middles[cell[0]])
 
-    @cached_property
+    @lazy
     def summary(self) -> Finding:
         return summary(self.outcomes)
 
-    @cached_property
+    @lazy
     def cells(self) -> np.ndarray:
         return colours.painted(self.outcomes)
 

@@ -98,7 +98,8 @@ def take_offer(state: State, progress: Progress | None = None) -> None:
         if not (desk.file and desk.file.data is file.data):
             desk.confirmed = ()
         desk.file, desk.source, desk.taken = file, values["data"], desk.taken + 1
-    desk.offered = None
+    if desk.offered is file:  # a newer run may have brought another meanwhile
+        desk.offered = None
 
 
 def _is_prose(frame: pd.DataFrame) -> bool:

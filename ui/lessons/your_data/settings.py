@@ -1,7 +1,6 @@
 """The page's table of settings, and how a remedy becomes a change of them."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,7 +10,7 @@ from core.fitting.columns import likely_positive
 
 from ... import descents, racers, schedules, verdicts
 from ...racers import Racer
-from ...settings import ANY_NUMBER, SEED, Choice, Flag, Maybe, Number, Setting, Several
+from ...settings import ANY_NUMBER, SEED, Choice, Flag, Maybe, Number, Setting, Several, plain
 from ...state import Command, State
 from .sources import SourceKind, sample
 
@@ -130,9 +129,8 @@ def _choose(state: State, _: str, text: str) -> Values:
 
 def _ask_number(state: State, column: str, text: str) -> Values:
     """Takes "2,500" too, since the page writes numbers so."""
-    plain = unicodedata.normalize("NFKC", text).strip()
-    if _IN_THOUSANDS.fullmatch(plain):
-        text = plain.replace(",", "")
+    if _IN_THOUSANDS.fullmatch(plain(text)):
+        text = plain(text).replace(",", "")
     return _ask(state, column, ANY_NUMBER.read(text))
 
 
