@@ -91,6 +91,8 @@ def _plain_forms(texts: Texts) -> Texts:
     """Full-width digits, no-break spaces and typeset signs become those of a keyboard."""
     if pc.all(pc.string_is_ascii(texts)).as_py():
         return texts
+    # A power or a footnote's mark must not become one more digit: 10² is not 102. But m² is m2.
+    texts = pc.replace_substring_regex(texts, r"(^|\PL)(\p{No})", r"\1^\2")
     texts = pc.utf8_normalize(texts, "NFKC")
     return pc.replace_substring(pc.replace_substring_regex(texts, "[−–]", "-"), "’", "'")
 

@@ -162,3 +162,10 @@ def test_one_foreign_character_is_read_or_offered(name, encoding):
 @pytest.mark.parametrize(("name", "encoding"), [("θ", "utf-8"), ("año", "cp1252")])
 def test_a_usual_character_raises_no_doubt(name, encoding):
     assert not read(f"{name},y\n1,2\n3,5\n".encode(encoding)).findings
+
+
+@pytest.mark.parametrize("cell", ["10²", "1234¹", "²5", "1₀"])
+def test_a_raised_digit_is_not_one_more_digit(cell):
+    rows = "".join(f"{n} m²,{n}\n" for n in range(1, 9))
+    table = read(f"area,count\n{rows}9 m²,{cell}\n")
+    assert contents(table) == {"area": [*range(1, 10)], "count": [*range(1, 9), None]}
