@@ -34,11 +34,23 @@ def settings(table: Table, quiz: Quiz) -> dict[str, Setting]:
     return {**table, "guess": guess}
 
 
+def _set_up(state: State, question: Question) -> dict[str, Any]:
+    fresh = state.defaults_with(question.values)
+    return {name: fresh[name] for name in state.table["guess"].follows}
+
+
+def _answer(state: State, question: Question, result: Any) -> str | None:
+    """None unless the run on show is the question's own: a guess may arrive with other changes."""
+    if any(state[name] != value for name, value in _set_up(state, question).items()):
+        return None
+    answer = question.answer(result)
+    return answer if answer in question.options else None  # a busy server cuts runs short
+
+
 def commands(quiz: Quiz) -> dict[str, Command]:
     def predict(state: State, _: str, text: str) -> Mapping[str, Any]:
         name = _guesses(quiz).read(text).partition(":")[0]
-        fresh = state.defaults_with(quiz[name].values)
-        return {name: fresh[name] for name in state.table["guess"].follows} | {"guess": text}
+        return _set_up(state, quiz[name]) | {"guess": text}
 
     return {"predict": predict}
 
@@ -62,9 +74,8 @@ def pose(scene: Scene, state: State, quiz: Quiz, result: Any) -> Scene:
         ]
         groups.append((text(name, "ask"), [controls.buttons(name, guesses)]))
     scene.folds.insert(0, controls.fold("questions", t("question.title"), groups))
-    if state["guess"]:
-        name, _, guess = state["guess"].partition(":")
-        answer = quiz[name].answer(result)
+    name, _, guess = (state["guess"] or "").partition(":")
+    if guess and (answer := _answer(state, quiz[name], result)):
         verdict = t(
             "question.right" if guess == answer else "question.wrong", answer=text(name, answer)
         )

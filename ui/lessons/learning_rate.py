@@ -109,22 +109,16 @@ def trio(state: State) -> Scene:
 
 def _manner(land: Terrain, run: core.Run) -> str:
     """On a bowl one number tells the whole story: how each miss compares with the last."""
+    if run.verdict not in _OUTCOMES or len(run.path) < 2:
+        return verdicts.words(run.finding)
     first, second = run.path[:2, 0] - land.goals.points[0, 0]
     factor = round(second / first, 9)
-    if run.verdict not in ("converged", "diverged", "oscillating"):
-        return verdicts.words(run.finding)
     if run.verdict != "converged":
         manner = run.verdict
+    elif factor > 0:
+        manner = "creeps" if factor > 0.9 else "brisk"
     else:
-        manner = (
-            "creeps"
-            if factor > 0.9
-            else "brisk"
-            if factor > 0
-            else "zigzags"
-            if factor
-            else "lands"
-        )
+        manner = "zigzags" if factor else "lands"
     return t(f"learning_rate.manner.{manner}", factor=abs(factor), steps=run.steps)
 
 

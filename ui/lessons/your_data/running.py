@@ -70,10 +70,20 @@ def run(state: State, progress: Progress | None = None) -> Result:
     fits = {i: done[repr(racer)] for i, racer in entered.items()}
     focus = state["focus"] - 1 if state["focus"] - 1 in fits else min(fits)
 
-    form = _typical(problem) | {state["data"].name(j): value for j, value in state["asked"]}
+    form = _form(state, problem)
     fit = fits[focus]
     prediction = state.remember("prediction", (fit, form), lambda: float(fit.predict(form)[0]))
     return Result(problem, fits, focus, form, prediction)
+
+
+def _form(state: State, problem: Problem) -> dict[Hashable, Any]:
+    """The typical row, with the visitor's values where they suit: a class is no number."""
+    form = _typical(problem)
+    for column, value in state["asked"]:
+        name = state["data"].name(column)
+        if name in form and isinstance(value, str) == isinstance(form[name], str):
+            form[name] = value
+    return form
 
 
 def _typical(problem: Problem) -> dict[Hashable, Any]:
