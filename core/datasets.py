@@ -12,9 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .errors import InputError
 from .fitting import Fit, Problem, fit, prepare
-from .knobs import shown
 from .runs import Stop
 from .schedules import Schedule
 
@@ -152,9 +150,3 @@ _ENTRIES = (
 )
 
 DATASETS = {entry.name: entry for entry in _ENTRIES}
-
-
-def find_dataset(name: Any) -> Dataset:
-    if not isinstance(name, str) or name not in DATASETS:
-        raise InputError("fit.no_dataset", name=shown(name), known=", ".join(DATASETS))
-    return DATASETS[name]

@@ -9,6 +9,7 @@ from typing import Any
 from core.guides import RateGuide
 
 from .scene import Spec
+from .settings import ANY_NUMBER
 from .state import State
 from .texts import t
 
@@ -65,6 +66,14 @@ def field(state: State, name: str, label: str, **more: Any) -> Spec:
     return entry(name, label, state.spell(**{name: state[name]})[name], **more)
 
 
+def knobs(command: str, values: Mapping[str, float]) -> list[Spec]:
+    """An `entry` for each knob, which sends to "command:knob"."""
+    return [
+        entry(f"{command}:{name}", t(f"knob.{name}"), ANY_NUMBER.write(value))
+        for name, value in values.items()
+    ]
+
+
 def button(label: str, changes: Mapping[str, str], **more: Any) -> Spec:
     """An item for `buttons`. More: `pressed`, `hint`, `image`, `watch` (scroll up to it)."""
     return {"label": label, "set": changes, **more}
@@ -87,6 +96,12 @@ def choice(state: State, name: str, options: Mapping[Any, str], **more: Any) -> 
     """One button for each value of a setting."""
     items = [preset(state, label, {name: value}) for value, label in options.items()]
     return buttons(name, items, **{"style": "segments", **more})
+
+
+def dimension_switch(state: State) -> Spec:
+    """For the setting `solid`: the loss as a map, or in 3-D."""
+    options = {False: t("control.contour"), True: t("control.solid")}
+    return choice(state, "solid", options, description=t("control.picture"))
 
 
 def select(

@@ -39,6 +39,10 @@ DETAILS = {
 }
 
 
+def has_tolerance(values: Values) -> bool:
+    return values["stop"] in ("loss", "gradient")
+
+
 def flattened(view: View) -> tuple[float, ...]:
     return tuple(float(end) for span in view for end in span)
 
@@ -99,21 +103,21 @@ def start_field(state: State) -> Spec:
 
 
 def dimension_switch(state: State, land: Terrain) -> list[Spec]:
-    if land.is_curve:
-        return []
-    options = {False: t("control.contour"), True: t("control.solid")}
-    return [controls.choice(state, "solid", options, description=t("control.picture"))]
+    return [] if land.is_curve else [controls.dimension_switch(state)]
+
+
+def stop_rule(state: State) -> list[Spec]:
+    """The choice of a stop rule, and its tolerance if it has one."""
+    rules = {name: t(f"control.stop_{name}") for name in STOPS}
+    tolerance = (
+        [controls.field(state, "tol", t("control.tolerance"))] if has_tolerance(state) else []
+    )
+    return [controls.select("stop", t("control.stop"), state["stop"], rules), *tolerance]
 
 
 def more(state: State, *ground: Spec) -> Spec:
     """The fold with the rest of the settings. `ground` are the page's own, about the function."""
-    rules = {name: t(f"control.stop_{name}") for name in STOPS}
-    ending = [
-        controls.field(state, "steps", t("control.steps")),
-        controls.select("stop", t("control.stop"), state["stop"], rules),
-    ]
-    if state["stop"] in ("loss", "gradient"):
-        ending.append(controls.field(state, "tol", t("control.tolerance")))
+    ending = [controls.field(state, "steps", t("control.steps")), *stop_rule(state)]
     ways = {False: t("control.down"), True: t("control.up")}
     where = [
         *ground,

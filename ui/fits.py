@@ -89,10 +89,6 @@ class LossMap:
             axes = (t("fits.scaled", axis=axis) for axis in axes)
         return *axes, t("picture.loss")
 
-    def start_at(self, point: Sequence[float]) -> tuple[float, ...]:
-        """The `start` of a fit, in original units, for a point that was picked on the map."""
-        return tuple(self.problem.original(self.plane.theta(point)).tolist())
-
     def panel(self, tracks: Sequence[Track], solid: bool = False, start: str = "") -> Panel:
         """The paths of `tracks`. A click, or the ring, sends its "u,v" to `start`, if named."""
         figure, height = self._figure(solid)

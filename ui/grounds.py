@@ -61,9 +61,7 @@ def settings(surface: str) -> dict[str, Setting]:
         "start": Setting(descents.POINT, lambda s: _opening(s)["start"], FOLLOWS),
         "steps": Setting(descents.STEPS, lambda s: _opening(s)["steps"], FOLLOWS),
         "stop": Setting(descents.STOP, "auto"),
-        "tol": Setting(
-            descents.TOLERANCE, 1e-8, linked=lambda s: s["stop"] in ("loss", "gradient")
-        ),
+        "tol": Setting(descents.TOLERANCE, 1e-8, linked=descents.has_tolerance),
         **descents.DETAILS,
     }
 

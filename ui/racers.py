@@ -4,7 +4,7 @@ In a link: `gd:0.1,momentum:0.01:gamma:0.8,-adam:0.1`, where a minus switches on
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 from core.guides import RateGuide
@@ -80,6 +80,11 @@ def looks(racers: Sequence[Racer]) -> list[Look]:
     return result
 
 
+def look(optimizer: str) -> tuple[str, str, int]:
+    """The label, colour and dashes that an optimizer has on every page."""
+    return astuple(looks([Racer(optimizer, 1.0)])[0])
+
+
 def changed(racers: Sequence[Racer], index: int, *new: Racer) -> tuple[Racer, ...]:
     """`racers`, with the one at `index` replaced by none, one or several."""
     return (*racers[:index], *new, *racers[index + 1 :])
@@ -152,10 +157,7 @@ def editor(racers: Sequence[Racer]) -> Spec:
     groups = []
     for i, (racer, look) in enumerate(zip(racers, looks(racers), strict=True)):
         knobs = OPTIMIZERS[racer.optimizer].settle(racer.knobs)
-        fields = [
-            controls.entry(f"knob:{i}:{name}", t(f"knob.{name}"), ANY_NUMBER.write(value))
-            for name, value in knobs.items()
-        ]
+        fields = controls.knobs(f"knob:{i}", knobs)
         verbs = ("copy", "remove") if len(racers) > 1 else ("copy",)
         actions = [controls.button(t(f"control.{verb}"), {f"{verb}:{i}": ""}) for verb in verbs]
         groups.append((look.label, [*fields, controls.buttons("edit", actions)]))

@@ -41,8 +41,5 @@ def editor(state: State) -> list[Spec]:
     names = {name: t(f"schedule.{name}") for name in SCHEDULES}
     return [
         controls.select("schedule", t("control.schedule"), schedule.name, names),
-        *(
-            controls.entry(f"schedule_knob:{knob}", t(f"knob.{knob}"), ANY_NUMBER.write(value))
-            for knob, value in schedule.knobs.items()
-        ),
+        *controls.knobs("schedule_knob", schedule.knobs),
     ]

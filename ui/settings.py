@@ -152,3 +152,16 @@ def read_knobs(words: Sequence[str]) -> dict[str, float]:
 
 def write_knobs(knobs: Mapping[str, float]) -> list[str]:
     return [word for name, value in knobs.items() for word in (name, ANY_NUMBER.write(value))]
+
+
+class Knobs:
+    """In a link: `gamma:0.8`. `core` checks that the optimizer has these knobs."""
+
+    def read(self, text: str) -> dict[str, float]:
+        return read_knobs(text.split(":")) if text else {}
+
+    def write(self, knobs: Mapping[str, float]) -> str:
+        return ":".join(write_knobs(knobs))
+
+
+KNOBS = Setting(Knobs(), {}, ("optimizer",), linked=lambda values: bool(values["knobs"]))

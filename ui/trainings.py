@@ -10,10 +10,10 @@ from core.fitting import Fit, Problem
 from core.fitting.previews import settings_after
 from core.optimizers import OPTIMIZERS
 
-from . import controls, descents, racers, schedules, verdicts
+from . import controls, descents, schedules, verdicts
 from .names import built_in, renamed
 from .scene import Spec
-from .settings import ANY_NUMBER, SEED, Choice, Number, Setting, read_knobs, write_knobs
+from .settings import ANY_NUMBER, KNOBS, SEED, Choice, Number, Setting
 from .state import Command, State
 from .texts import t
 
@@ -24,16 +24,6 @@ EPOCHS = Number(0, 10**9, whole=True)
 _WITHOUT_COLUMN = ("fit.slow", "fit.diverged_batch", "fit.diverged")
 
 
-class KnobsKind:
-    """In a link: `gamma:0.8`. `core` checks that the optimizer has these knobs."""
-
-    def read(self, text: str) -> dict[str, float]:
-        return read_knobs(text.split(":")) if text else {}
-
-    def write(self, knobs: Mapping[str, float]) -> str:
-        return ":".join(write_knobs(knobs))
-
-
 def settings(
     optimizers: Collection[str] = tuple(OPTIMIZERS), follows: tuple[str, ...] = (), **opening: Any
 ) -> dict[str, Setting]:
@@ -42,7 +32,7 @@ def settings(
     """
     return {
         "optimizer": Setting(Choice(optimizers), "gd"),
-        "knobs": Setting(KnobsKind(), {}, ("optimizer",), linked=lambda s: bool(s["knobs"])),
+        "knobs": KNOBS,
         "schedule": Setting(
             schedules.SETTING.kind, opening.get("schedule", schedules.SETTING.default), follows
         ),
@@ -52,7 +42,7 @@ def settings(
             descents.TOLERANCE,
             opening.get("tol", 1e-8),
             follows,
-            linked=lambda s: s["stop"] in ("loss", "gradient"),
+            linked=descents.has_tolerance,
         ),
         "seed": Setting(SEED, 0),
     }
@@ -88,12 +78,6 @@ def remembered(
     return state.remember(
         f"fit-{name}", (problem, given), lambda: fitting.train(problem, progress=progress, **given)
     )
-
-
-def look(optimizer: str) -> tuple[str, str, int]:
-    """The label, colour and dashes that an optimizer has on every page."""
-    (style,) = racers.looks([racers.Racer(optimizer, 1.0)])
-    return style.label, style.colour, style.dashed
 
 
 def preset(state: State, label: str, values: Values, loose: Collection[str] = ()) -> Spec:
@@ -146,18 +130,9 @@ def groups(
     knobs = OPTIMIZERS[state["optimizer"]].settle(state["knobs"])
     rule = [
         controls.select("optimizer", t("fits.optimizer"), state["optimizer"], names),
-        *(
-            controls.entry(f"knob:{name}", t(f"knob.{name}"), ANY_NUMBER.write(value))
-            for name, value in knobs.items()
-        ),
+        *controls.knobs("knob", knobs),
     ]
-    stops = {name: t(f"control.stop_{name}") for name in descents.STOP.options}
-    ending = [
-        controls.field(state, "epochs", t("fits.epochs")),
-        controls.select("stop", t("control.stop"), state["stop"], stops),
-    ]
-    if state["stop"] in ("loss", "gradient"):
-        ending.append(controls.field(state, "tol", t("control.tolerance")))
+    ending = [controls.field(state, "epochs", t("fits.epochs")), *descents.stop_rule(state)]
     return [
         (t("fits.rule"), rule),
         (t("fits.pace"), schedules.editor(state)),
@@ -169,9 +144,3 @@ def optional_field(state: State, name: str, label: str, unset: str) -> Spec:
     """A box that may be left empty, and then shows the text `unset` and not the link's word."""
     box = controls.field(state, name, label, placeholder=unset)
     return box | {"value": ""} if state[name] is None else box
-
-
-def dimension_switch(state: State) -> Spec:
-    """For the setting `solid`: the loss as a map, or in 3-D."""
-    options = {False: t("control.contour"), True: t("control.solid")}
-    return controls.choice(state, "solid", options, description=t("control.picture"))

@@ -42,7 +42,6 @@ class Surface:
     y: Array
     loss: Array  # loss[i, j] is at (x[j], y[i])
     minimum: Array | None  # (u, v) of the exact answer, which the plane passes through
-    rows_sampled: int | None  # None when every training row counted
 
 
 def find_plane(
@@ -92,8 +91,7 @@ def surface(fits: Sequence[Fit], plane: Plane | None = None, size: int = 80) -> 
 def surface_on(problem: Problem, plane: Plane, x: Array, y: Array) -> Surface:
     loss = heights(problem, plane, np.stack(np.meshgrid(x, y), axis=-1))
     minimum = None if problem.exact is None else plane.project(problem.exact)
-    sampled = GRID_ROWS if problem.logistic and problem.count > GRID_ROWS else None
-    return Surface(plane, x, y, loss, minimum, sampled)
+    return Surface(plane, x, y, loss, minimum)
 
 
 def heights(problem: Problem, plane: Plane, points: Array) -> Array:

@@ -150,7 +150,7 @@ def scene(state: State, sides: Sides) -> Scene:
         t("scaling.intro_all" if state["all"] else "scaling.intro"),
         story=[_story(state, side, track) for side, track in tracks.items()],
         controls=_controls(state),
-        bar=[] if state["all"] else [trainings.dimension_switch(state)],
+        bar=[] if state["all"] else [controls.dimension_switch(state)],
         table=_table(state),
         folds=[_more(state)],
         layout="scaling",

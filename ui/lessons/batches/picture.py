@@ -42,7 +42,7 @@ def scene(state: State, field: Field) -> Scene:
         t(f"batches.intro.{state['data']}"),
         story=story,
         controls=_controls(state, tracks),
-        bar=[*bar, trainings.dimension_switch(state)],
+        bar=[*bar, controls.dimension_switch(state)],
         table=_table(state, field, tracks),
         folds=[controls.fold("more", t("control.more"), groups)],
         clock=unit,

@@ -56,9 +56,9 @@ def _descend(picture: Picture, cell: Cell, progress: Progress | None) -> core.Ru
 
 def scene(state: State, result: Result) -> Scene:
     land, picture = result.land, result.picture
-    (look,) = racers.looks([racers.Racer(state["optimizer"], state["lr"])])
+    label, colour, dashed = racers.look(state["optimizer"])
     runs = [result.run] if isinstance(result.run, core.Run) else []
-    tracks = [Track.of(run, look.label, look.colour, look.dashed) for run in runs]
+    tracks = [Track.of(run, label, colour, dashed) for run in runs]
     ground = land.panel(tracks, runs, state["solid"])
     ground.title = t("maps.chosen")
     losses, best = [run.loss for run in runs], land.best_loss(runs)
@@ -68,7 +68,7 @@ def scene(state: State, result: Result) -> Scene:
         [_map_panel(state, result), ground, chart],
         t(f"maps.watch.{state['map']}", goal=picture.goal),
         story=[_story(state, result)],
-        controls=choices.beside(state, land, look.colour),
+        controls=choices.beside(state, land, colour),
         bar=descents.dimension_switch(state, land),
         folds=[choices.more(state)],
         layout="maps",

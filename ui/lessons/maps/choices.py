@@ -13,16 +13,7 @@ from ... import controls, descents, grounds, racers, schedules
 from ...descents import Values
 from ...racers import Racer
 from ...scene import Spec
-from ...settings import (
-    ANY_NUMBER,
-    RATE,
-    Choice,
-    Number,
-    Setting,
-    Several,
-    read_knobs,
-    write_knobs,
-)
+from ...settings import ANY_NUMBER, KNOBS, RATE, Choice, Number, Setting, Several
 from ...state import Command, State
 from ...terrain import Terrain
 from ...texts import t
@@ -32,16 +23,6 @@ from .picture import Picture
 _NAME = Choice(tuple(OPTIMIZERS))
 _PLACE = Several(ANY_NUMBER, 2, 2)
 _CELL = Several(Number(0, 1000, whole=True), 2, 2)
-
-
-class Knobs:
-    """In a link: `gamma:0.8`."""
-
-    def read(self, text: str) -> dict[str, float]:
-        return read_knobs(text.split(":")) if text else {}
-
-    def write(self, value: Mapping[str, float]) -> str:
-        return ":".join(write_knobs(value))
 
 
 def _suited(optimizer: str, values: Values) -> str:
@@ -73,7 +54,7 @@ SETTINGS = {
     ),
     "optimizer": Setting(_NAME, "momentum", ("map",), adapt=_suited),
     "lr": Setting(RATE, _rate, (*grounds.FOLLOWS, "optimizer")),
-    "knobs": Setting(Knobs(), {}, ("optimizer",), linked=lambda s: bool(s["knobs"])),
+    "knobs": KNOBS,
 }
 
 
@@ -152,10 +133,7 @@ def beside(state: State, land: Terrain, colour: str) -> list[Spec]:
     ]
     if state["map"] != "rates":
         knobs = OPTIMIZERS[state["optimizer"]].settle(state["knobs"])
-        return items + [
-            controls.entry(f"knob:{name}", t(f"knob.{name}"), ANY_NUMBER.write(value))
-            for name, value in knobs.items()
-        ]
+        return items + controls.knobs("knob", knobs)
     options = {"": t("maps.remove"), **names}
     remover = controls.select("remove", "", "", options, description=t("maps.remove"))
     return [*items, racers.adder(), *([remover] if len(names) > 1 else [])]

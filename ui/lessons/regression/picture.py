@@ -7,7 +7,7 @@ import numpy as np
 from core import experiments, fitting
 from core.fitting import Fit, geometry, views
 
-from ... import controls, fits, layers, questions, trainings, verdicts
+from ... import controls, fits, layers, questions, racers, trainings, verdicts
 from ...names import built_in
 from ...scene import Panel, Scene, Spec, Track
 from ...state import State
@@ -19,7 +19,7 @@ _COLUMNS = ("run", "steps", "line", "exact", "loss", "r2", "rmse", "limit", "ver
 
 
 def scene(state: State, fit: Fit) -> Scene:
-    track = fits.track(fit, *trainings.look(state["optimizer"]), among=8)
+    track = fits.track(fit, *racers.look(state["optimizer"]), among=8)
     fold = trainings.groups(state)
     fold.append((t("control.start"), [_start_field(state)]))
     picture = Scene(
@@ -28,7 +28,7 @@ def scene(state: State, fit: Fit) -> Scene:
         t("regression.hand_intro" if state["hand"] else "regression.intro"),
         story=[_own_line(state, fit) if state["hand"] else trainings.story(state, fit)],
         controls=_controls(state, track),
-        bar=[trainings.dimension_switch(state)],
+        bar=[controls.dimension_switch(state)],
         readouts=_readouts(state, track),
         table=_table(state, fit),
         folds=[controls.fold("more", t("control.more"), fold)],

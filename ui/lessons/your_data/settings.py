@@ -91,7 +91,7 @@ _TABLE = {
     "schedule": Setting(Maybe(schedules.SETTING.kind), None),
     "epochs": Setting(Maybe(_COUNT), None),
     "stop": Setting(descents.STOP, "auto"),
-    "tol": Setting(descents.TOLERANCE, 1e-8, linked=lambda s: s["stop"] in ("loss", "gradient")),
+    "tol": Setting(descents.TOLERANCE, 1e-8, linked=descents.has_tolerance),
     "start": Setting(Maybe(Several(Number(), 1, 601), "0"), None, ("target", "features", "degree")),
     "focus": Setting(Number(1, racers.MOST, whole=True), 1, linked=lambda s: len(s["runs"]) > 1),
     "view": Setting(Choice(VIEWS), "fit"),

@@ -44,7 +44,7 @@ def scene(state: State, result: Result) -> Scene:
     views = {name: t(f"your_data.view.{name}") for name in VIEWS}
     bar = [
         controls.choice(state, "view", views, description=t("control.picture")),
-        trainings.dimension_switch(state),
+        controls.dimension_switch(state),
     ]
     side = [_sources(state), *_question(state), *_rates(state, result)]
     if len(tracks) > 1:
@@ -142,7 +142,7 @@ def _form(state: State, result: Result) -> Spec:
             options = {each: label(each) for each in classes[name]}
             boxes.append(controls.select(f"ask_class:{j}", label(name, 24), value, options))
         else:
-            text = value if isinstance(value, str) else ANY_NUMBER.write(value)
+            text = ANY_NUMBER.write(value)
             boxes.append(controls.entry(f"ask_number:{j}", label(name, 24), text, short=False))
     return controls.fold("form", t("your_data.form"), [(words.form_answer(state, result), boxes)])
 
@@ -185,18 +185,14 @@ def _settings(state: State, result: Result) -> Spec:
         classes = {name: state["data"].label(name) for name in target.column.classes}
         label = t("your_data.setting.positive")
         loss = controls.select("positive", label, target.column.classes[target.level], classes)
-    stops = {name: t(f"control.stop_{name}") for name in descents.STOP.options}
     label, unset = t("your_data.setting.epochs"), t("your_data.automatic_short")
     epochs = trainings.optional_field(state, "epochs", label, unset)
-    ending = [epochs, controls.select("stop", t("control.stop"), state["stop"], stops)]
-    if state["stop"] in ("loss", "gradient"):
-        ending.append(controls.field(state, "tol", t("control.tolerance")))
     start = field("start", short=False, part="start")
     groups = {
         "model": [select("model", fitting.MODELS), loss, field("degree"), field("l2")],
         "rows": [field("test"), field("seed")],
         "steps": [start, *_schedule(state, result)],
-        "ending": ending,
+        "ending": [epochs, *descents.stop_rule(state)],
     }
     titled = [(t(f"your_data.group.{name}"), items) for name, items in groups.items()]
     return controls.fold("more", t("your_data.settings"), titled)
