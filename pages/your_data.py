@@ -15,7 +15,7 @@ def your_data() -> None:
         result = state.attempt(lambda values: running.run(values, progress))
     player.show(staging.scene(state, result), state)
     details.show(state, result)
-    notes.rules(state, [racer.optimizer for racer in state["runs"]])
+    notes.rules(state, [racer.optimizer for racer in state["runs"]], result.fit.plan.schedule)
 
 
 your_data()

@@ -150,13 +150,15 @@ def surface(
     z = height(values)
     low, high = padded(z, 0.04)
     rings = {"show": True, "start": low, "end": high, "size": (high - low) / BANDS}
+    # Half the bytes will do, unless the heights are huge, tiny or alike in their first digits.
+    fits_single = 1e-30 < max(-low, high) < min(1e30, 1e3 * (high - low))
     quiet = {"highlight": False}
     trace = {
         "type": "surface",
         "x": x,
         "y": y,
         # A hair lower than it is, so that the paths lie on it and not in it.
-        "z": packed(z - 0.012 * (high - low), "f4"),
+        "z": packed(z - 0.012 * (high - low), "f4" if fits_single else "f8"),
         "surfacecolor": packed(bands(values), "f4"),
         "colorscale": [[0, "@deep3d"], [1, "@shallow3d"]],
         "contours": {

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from core.formula import Formula
 from core.optimizers import OPTIMIZERS
 from core.runs import Run
-from core.schedules import SCHEDULES
+from core.schedules import SCHEDULES, Schedule
 
 from . import links
 from .state import State
@@ -42,8 +42,8 @@ def typeset(formula: Formula) -> None:
             st.latex(rf"\frac{{{partial}J}}{{{partial}{name}}} = {slope}", width="content")
 
 
-def rules(state: State, optimizers: Iterable[str]) -> None:
-    """Each optimizer's equations and when it helps, folded away."""
+def rules(state: State, optimizers: Iterable[str], schedule: Schedule | None = None) -> None:
+    """Each optimizer's equations and when it helps; then `schedule`, or the setting's."""
     if not (box := opened(state, "rules", t("notes.rules"))):
         return
     with box:
@@ -52,9 +52,9 @@ def rules(state: State, optimizers: Iterable[str]) -> None:
             title, helps = (markdown(t(f"optimizer.{name}.{part}")) for part in ("name", "helps"))
             equations = r"$ &emsp; $\displaystyle ".join(OPTIMIZERS[name].equations)
             st.markdown(f"**{title}** &ensp; {helps}\n\n$\\displaystyle {equations}$")
-        schedule = state["schedule"].name
-        title = markdown(t(f"schedule.{schedule}"))
-        st.markdown(f"**{title}**\n\n$\\displaystyle {SCHEDULES[schedule].equation}$")
+        name = (schedule or state["schedule"]).name
+        title = markdown(t(f"schedule.{name}"))
+        st.markdown(f"**{title}**\n\n$\\displaystyle {SCHEDULES[name].equation}$")
 
 
 def steps(state: State, run: Run, formula: Formula) -> None:
