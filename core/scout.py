@@ -12,6 +12,7 @@ import numpy as np
 
 from .compiled import kernel
 from .formula.evaluator import evaluate, new_registers
+from .ring import SPOKES, falls, look_round
 from .spots import Bend, Ground, Spot, apart, curvatures, drop, look, read, sure_drop
 
 MINIMUM = 0
@@ -68,48 +69,6 @@ def _downhill(slope: float, curvature: float, radius: float) -> float:
     return -radius if slope > 0 else radius if slope < 0 else 0.0
 
 
-@kernel(inner=True)
-def _falls(spot: Spot, dx: float, dy: float) -> bool:
-    """Whether the ground slopes down in this direction, by more than rounding."""
-    return spot.gx * dx + spot.gy * dy < -1e-9 * (abs(spot.gx * dx) + abs(spot.gy * dy))
-
-
-@kernel(_nrt=False, inner=True)
-def _floor_beside(ground: Ground, spot: Spot, vx: float, vy: float, curvature: float) -> Spot:
-    """Across a valley to its floor. One that bends may fall though every straight line rises."""
-    for _ in range(2):
-        step = -(spot.gx * vx + spot.gy * vy) / curvature
-        spot = look(ground, spot.x + step * vx, spot.y + step * vy)
-    return spot
-
-
-@kernel(_nrt=False, inner=True)
-def _look_round(ground: Ground, here: Spot, radius: float) -> tuple[Spot, bool]:
-    """The lowest spot on a ring round `here` (or `here`), and whether a side has no slope."""
-    low, high, ux, uy = curvatures(here, ground.d)
-    lowest, deepest, flat = here, 0.0, False
-    count = 2 if ground.d == 1 else 14
-    for k in range(count):
-        # Along the flattest direction and back, then at odd angles that no valley will share.
-        angle = math.pi * k if k < 2 else 0.2 + 2 * math.pi * k / 12
-        cos, sin = math.cos(angle), math.sin(angle) * (k >= 2)
-        dx, dy = radius * (cos * ux - sin * uy), radius * (cos * uy + sin * ux)
-        spot = look(ground, here.x + dx, here.y + dy)
-        if _falls(spot, dx, dy) and drop(here, spot) > deepest:
-            lowest, deepest = spot, drop(here, spot)
-        if k < 2 and ground.d == 2 and abs(low) < 1e-6 * high:
-            floor = _floor_beside(ground, spot, -uy, ux, high)
-            along, across = cos * (floor.gx * ux + floor.gy * uy), floor.gy * ux - floor.gx * uy
-            noise = 1e-14 * high * max(1e4 * radius, abs(here.x), abs(here.y))
-            if -along > max(10 * abs(across), noise) and drop(here, floor) > deepest:
-                lowest, deepest = floor, drop(here, floor)
-        if k >= 2 or ground.d == 1:
-            flat_x, flat_y = here.gx == 0 and spot.gx == 0, here.gy == 0 and spot.gy == 0
-            flat |= flat_x and flat_y
-            flat |= ground.saturates and ground.d == 2 and (flat_x or flat_y)
-    return lowest, flat
-
-
 @kernel(_nrt=True)
 def scout(ground: Ground, xs: np.ndarray, ys: np.ndarray, travels: np.ndarray) -> np.ndarray:
     """Go downhill from each point, which a run has reached by so long a way. A `SEARCH` each."""
@@ -118,13 +77,20 @@ def scout(ground: Ground, xs: np.ndarray, ys: np.ndarray, travels: np.ndarray) -
         s = searches[i]
         s.x, s.y, s.size, s.tries = xs[i], ys[i], travels[i], 0
     r = new_registers(ground.registers.reshape(-1), min(len(xs), _SIDE_BY_SIDE))
-    _search_all(ground, searches, r, np.empty((4, _SIDE_BY_SIDE)), np.empty(r.shape[1], np.intp))
+    ring = new_registers(ground.registers.reshape(-1), len(SPOKES))
+    bends, busy = np.empty((4, _SIDE_BY_SIDE)), np.empty(r.shape[1], np.intp)
+    _search_all(ground, searches, r, ring, bends, busy)
     return searches
 
 
 @kernel(_nrt=False, inner=True)
 def _search_all(
-    ground: Ground, searches: np.ndarray, r: np.ndarray, bends: np.ndarray, busy: np.ndarray
+    ground: Ground,
+    searches: np.ndarray,
+    r: np.ndarray,
+    ring: np.ndarray,
+    bends: np.ndarray,
+    busy: np.ndarray,
 ) -> None:
     """`busy` says which search has each column of `r`. One that ends makes room for the next."""
     n = begun = 0
@@ -145,7 +111,7 @@ def _search_all(
                 _set_out(ground, s, spot, bend)
             else:
                 _weigh(ground, s, spot, bend)
-            s.found = _aim(ground, s)
+            s.found = _aim(ground, ring, s)
             if s.found == _SEARCHING:
                 busy[going], going = busy[i], going + 1
         n = going
@@ -166,7 +132,7 @@ def _set_out(ground: Ground, s: Any, end: Spot, bend: Bend) -> None:
 
 
 @kernel(forceinline=True, inner=True)
-def _aim(ground: Ground, s: Any) -> int:
+def _aim(ground: Ground, ring: np.ndarray, s: Any) -> int:
     """Choose the point to try next; or, if there is no need, say what has been found."""
     while s.tries < _MOST_TRIES:
         s.tries += 1
@@ -210,10 +176,10 @@ def _aim(ground: Ground, s: Any) -> int:
             s.x, s.y = here.x + a * ux - b * uy, here.y + a * uy + b * ux
             return _SEARCHING
 
-        lower, flat = _look_round(ground, here, 1e-4 * span)
+        lower, flat = look_round(ground, ring, here, 1e-4 * span)
         for closer in (1e-8, 1e-12):  # ground that curves down must fall, if only close by
             if low < 0 and apart(lower, here) == 0:
-                lower, _ = _look_round(ground, here, closer * span)
+                lower, _ = look_round(ground, ring, here, closer * span)
         gain = drop(here, lower)
         sure = min(gain, sure_drop(here, lower))
         if apart(lower, here) == 0 or (level and sure <= 10 * abs(along * a + across * b)):
@@ -252,7 +218,7 @@ def _settle(s: Any, dx: float, dy: float) -> None:
 def _keeps_falling(ground: Ground, here: Spot, dx: float, dy: float, span: float) -> bool:
     """Whether the slope never turns, however often the step (dx, dy) is doubled, as on tan x."""
     while 0 < max(abs(dx), abs(dy)) < 1e-3 * span:
-        if not _falls(look(ground, here.x + dx, here.y + dy), dx, dy):
+        if not falls(look(ground, here.x + dx, here.y + dy), dx, dy):
             return False
         dx, dy = 2 * dx, 2 * dy
     return dx != 0 or dy != 0
