@@ -23,8 +23,10 @@ def _tables() -> None:
 
 def _fits() -> None:
     from .datasets import DATASETS
+    from .experiments import arriving_rows
 
-    DATASETS["pizza"].fit(batch_size=2, epochs=2, lr=1e-3)
+    fit = DATASETS["pizza"].fit(batch_size=2, epochs=2, lr=1e-3)
+    arriving_rows(fit, fit.run.step_numbers)
 
 
 def _searches() -> None:

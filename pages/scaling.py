@@ -19,5 +19,5 @@ def scaling() -> None:
 
 
 scaling()
-notes.prose(t("scaling.side", name=t("dataset.boston.name"), text=t("dataset.boston.about")))
+notes.credit(t("scaling.side", name=t("dataset.boston.name"), text=t("dataset.boston.about")))
 shell.end(state)

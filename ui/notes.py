@@ -24,6 +24,11 @@ def prose(text: str) -> None:
     st.html(f'<p class="dl-prose">{escape(text)}</p>')
 
 
+def credit(text: str) -> None:
+    """Where data came from. Unlike prose, it stays on show while a link hides the outcome."""
+    st.html(f'<p class="dl-credit">{escape(text)}</p>')
+
+
 def opened(state: State, name: str, title: str) -> DeltaGenerator | None:
     """An expander, if it is open: what a closed one would hold is never computed."""
     if not links.shows(state, "more"):

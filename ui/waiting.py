@@ -59,7 +59,9 @@ def progress(text: str) -> Iterator[Progress]:
             due, shown = time.monotonic() + 0.1, True
             place.progress(share, text)
 
-    with shared_budget(report) as steady:
-        yield steady
-    if shown:
-        place.empty()
+    try:
+        with shared_budget(report) as steady:
+            yield steady
+    finally:
+        if shown:
+            place.empty()

@@ -8,18 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
 from ..findings import Finding, Remedy
 from ..lazy import lazy
 from ..runs import Run
-from .batches import replay
 from .columns import Array, Indices
 from .diagnosis import miss
 from .exact import sigmoid
 from .plans import CLOSE, Plan
 from .problem import Problem
 
-MAX_BATCH_CELLS = 5_000_000
 CURVE_CELLS = 10_000_000
 
 
@@ -125,17 +122,6 @@ class Fit:
     @property
     def epochs(self) -> Array:
         return self.rows_seen / self.problem.count
-
-    def batch_rows(self, kept: Any = slice(None)) -> Indices:
-        """For these kept steps, the rows of the update that leaves from each, padded with −1.
-
-        Rows are numbered as in `problem.rows`.
-        """
-        steps, back = np.unique(self.run.step_numbers[kept], return_inverse=True)
-        if len(steps) * self.plan.batch_size > MAX_BATCH_CELLS:
-            raise InputError("fit.too_many_batches", limit=MAX_BATCH_CELLS)
-        seed = self.run.settings["seed"]
-        return replay(self.problem.count, self.plan.batch_size, seed, steps)[back]
 
     @lazy
     def loss_curves(self) -> tuple[Indices, Array, Array | None]:

@@ -159,7 +159,7 @@ def test_at_rest_the_paths_are_plotly_traces_under_the_overlay(visit):
     centre = (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     assert centre == pytest.approx(pixel_of(player, -2 * 0.8**3, 0.8**3), abs=1)
     # The head of the path, larger than a marker, is painted on the canvas.
-    assert colour_at(page, centre[0], centre[1] + 4) == pytest.approx(ORANGE, abs=12)
+    assert colour_at(page, centre[0], centre[1] + 3) == pytest.approx(ORANGE, abs=12)
 
 
 def test_in_3d_the_overlay_lies_on_the_traces_and_the_camera_survives(visit):
@@ -167,10 +167,12 @@ def test_in_3d_the_overlay_lies_on_the_traces_and_the_camera_survives(visit):
     player = drawn(page)
     plot = player.locator(".dl-plot").first
     eye = "plot => Object.values(plot._fullLayout.scene._scene.getCamera().eye)"
+    expect(player.locator(".dl-plot.dl-resting")).to_have_count(2)
     opening = plot.evaluate(eye)
     page.mouse.move(300, 250)
     page.mouse.down()
     page.mouse.move(360, 270, steps=3)
+    page.wait_for_function(f"plot => ({eye})(plot)[0] < 0.4", arg=plot.element_handle())
     page.mouse.up()
     rate = player.locator(".dl-side .dl-number")
     rate.fill("0.2")

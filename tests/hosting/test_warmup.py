@@ -10,7 +10,7 @@ AFTER_WARM_UP = """
 import gc, io
 import openpyxl
 import core
-from core import fitting, landscape, maps, tuning, warmup
+from core import experiments, fitting, landscape, maps, tuning, warmup
 from core.anatomy import anatomy
 from core.datasets import DATASETS
 from core.fitting import geometry
@@ -36,7 +36,8 @@ maps.stability_map(bowl, [1, 1], max_steps=50, n=8)
 for dataset in DATASETS.values():
     for size in (None, 1, 4):
         fit = dataset.fit(batch_size=size, epochs=3)
-        geometry.surface([fit], size=8), fit.findings, fit.loss_curves, fit.batch_rows(slice(2))
+        geometry.surface([fit], size=8), fit.findings, fit.loss_curves
+        experiments.arriving_rows(fit, fit.run.step_numbers[:2])
 for text in ('a;b\\n1,5;"x"\\n2,5;y\\n', "t\\n\\n1  2\\n3  4\\n", "价,日\\n5%,2020-01-02\\n"):
     for encoding in ("utf-8", "utf-16"):
         core.read_table(text.encode(encoding), "some.csv")

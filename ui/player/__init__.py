@@ -19,6 +19,7 @@ from ..texts import refusal, section, t
 MODULES = Path(__file__).parent / "js"
 PLOTLY = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
 
+_MOST_COMMANDS = 12  # in one request: each may do work, and no hand sends so many at once
 _MOUNT = (Path(__file__).parent / "mount.js").read_text(encoding="utf-8")
 
 
@@ -124,6 +125,8 @@ def _receive(request: Any, state: State) -> _Inbox:
         return _Inbox()
     changes = {name: text for name, text in request["set"].items() if isinstance(text, str)}
     export, big = changes.pop("export", None), state["big"]
+    for name in [name for name in changes if name not in state.table][_MOST_COMMANDS:]:
+        del changes[name]
     state.dragging = request.get("live") is True
     state.enter(changes)
     has = request["has"] if isinstance(request.get("has"), list) else ()

@@ -10,6 +10,7 @@ from pytest import approx
 import core
 from core import Stop, compiled
 from core.datasets import DATASETS
+from core.experiments import arriving_rows
 from core.fitting import good_lr, prepare, stable_lr, train
 from core.optimizers import OPTIMIZERS
 from core.schedules import Schedule
@@ -112,9 +113,9 @@ def test_the_last_short_batch_counts():
     fit = core.fit(table(), "y", FEATURES, lr=0.01, batch_size=10, epochs=2, seed=3)
     assert fit.rows_seen.tolist() == [0, 10, 20, 23, 33, 43, 46]
     assert fit.epochs[[3, 6]].tolist() == [1, 2]
-    shown = [row[row >= 0].tolist() for row in fit.batch_rows()]
-    assert shown[:-1] == naive(table(), "linear", "gd", 10, 0, 2, 3)[1]
-    assert fit.batch_rows([4, 1]).tolist() == [shown[4], shown[1]]
+    shown = [row[row >= 0].tolist() for row in arriving_rows(fit, np.arange(7))]
+    assert shown[1:] == naive(table(), "linear", "gd", 10, 0, 2, 3)[1]
+    assert arriving_rows(fit, np.array([2, 5])).tolist() == [shown[2], shown[5]]
 
 
 @pytest.mark.parametrize(("loss", "factor"), [("half_mse", 2), ("sse", 1 / 23)])

@@ -209,6 +209,11 @@ export class Player {
 
   rest = () => {
     const { clock, scene } = this;
+    // Plotly would put a camera that is still turning back to where it was a moment ago.
+    if (this.places.stage.matches(":active") || performance.now() < this.stirredUntil) {
+      this.restTimer = setTimeout(this.rest, REST_AFTER_MS);
+      return;
+    }
     this.panels.forEach((panel) => panel.rest());
     const said = clock.ended ? [scene.answer, ...scene.story.map(({ text }) => text)] : [this.readout.node.innerText];
     setText(this.status, [`${scene.clock} ${clock.reading}.`, ...said].join(" "));

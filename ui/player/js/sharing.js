@@ -73,7 +73,7 @@ export class ShareBox {
   /** The address, which always holds the state, with the box's options in place of its own. */
   address() {
     const shown = PARTS.filter((_, i) => this.parts[i].checked);
-    const step = Number(this.step.value.normalize("NFKC").trim() || NaN);
+    const step = Number(this.step.value.replace(/[０-９．]/g, (sign) => sign.normalize("NFKC")).trim() || NaN);
     const valid = step >= 0 && step <= 1e12;
     const { only } = this.player.scene.tools;
     this.step.ariaInvalid = String(!valid);
