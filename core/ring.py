@@ -20,12 +20,29 @@ def falls(spot: Spot, dx: float, dy: float) -> bool:
 
 
 @kernel(_nrt=False, inner=True)
-def _floor_beside(ground: Ground, spot: Spot, vx: float, vy: float, curvature: float) -> Spot:
-    """Across a valley to its floor. One that bends may fall though every straight line rises."""
-    for _ in range(2):
-        step = -(spot.gx * vx + spot.gy * vy) / curvature
-        spot = look(ground, spot.x + step * vx, spot.y + step * vy)
-    return spot
+def along_floor(ground: Ground, here: Spot, radius: float, span: float) -> Spot:
+    """In a narrow valley, a spot `radius` along its floor where that still falls; else `here`.
+
+    A floor that bends may fall though every straight line rises.
+    """
+    low, high, ux, uy = curvatures(here, ground.d)
+    if ground.d == 1 or not abs(low) < 0.01 * high:
+        return here
+    # What rounding the two coordinates can do to the slope along the floor.
+    x, y = max(abs(here.x), 0.01 * span), max(abs(here.y), 0.01 * span)
+    blur_x, blur_y = abs(here.hxx) * x + abs(here.hxy) * y, abs(here.hxy) * x + abs(here.hyy) * y
+    noise = 1e-14 * (blur_x * abs(ux) + blur_y * abs(uy))
+    for way in (1.0, -1.0):
+        spot = look(ground, here.x + way * radius * ux, here.y + way * radius * uy)
+        for _ in range(5):  # Newton's steps across, until the slope along can be trusted
+            along, across = way * (spot.gx * ux + spot.gy * uy), spot.gy * ux - spot.gx * uy
+            if abs(along) > max(10 * abs(across), noise):
+                if along < 0 and drop(here, spot) > 0:
+                    return spot
+                break
+            step = across / (spot.hxx * uy * uy - 2 * spot.hxy * ux * uy + spot.hyy * ux * ux)
+            spot = look(ground, spot.x + step * uy, spot.y - step * ux)
+    return here
 
 
 @kernel(forceinline=True, inner=True)
@@ -40,8 +57,9 @@ def look_round(ground: Ground, ring: np.ndarray, here: Spot, radius: float) -> t
 
     `ring` is registers with a column for each of `SPOKES`.
     """
-    low, high, ux, uy = curvatures(here, ground.d)
-    lowest, deepest, flat = here, 0.0, False
+    _, _, ux, uy = curvatures(here, ground.d)
+    lowest = along_floor(ground, here, radius, 1e4 * radius)
+    deepest, flat = drop(here, lowest), False
     count = 2 if ground.d == 1 else len(SPOKES)
     for k in range(count):
         dx, dy = _spoke(k, ux, uy, radius)
@@ -51,13 +69,6 @@ def look_round(ground: Ground, ring: np.ndarray, here: Spot, radius: float) -> t
         spot, (dx, dy) = read(ring, k, ground.d, ground.sign), _spoke(k, ux, uy, radius)
         if falls(spot, dx, dy) and drop(here, spot) > deepest:
             lowest, deepest = spot, drop(here, spot)
-        if k < 2 and ground.d == 2 and abs(low) < 1e-6 * high:
-            floor = _floor_beside(ground, spot, -uy, ux, high)
-            along = SPOKES[k, 0] * (floor.gx * ux + floor.gy * uy)
-            across = floor.gy * ux - floor.gx * uy
-            noise = 1e-14 * high * max(1e4 * radius, abs(here.x), abs(here.y))
-            if -along > max(10 * abs(across), noise) and drop(here, floor) > deepest:
-                lowest, deepest = floor, drop(here, floor)
         if k >= 2 or ground.d == 1:
             flat_x, flat_y = here.gx == 0 and spot.gx == 0, here.gy == 0 and spot.gy == 0
             flat |= flat_x and flat_y

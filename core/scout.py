@@ -12,7 +12,7 @@ import numpy as np
 
 from .compiled import kernel
 from .formula.evaluator import evaluate, new_registers
-from .ring import SPOKES, falls, look_round
+from .ring import SPOKES, along_floor, falls, look_round
 from .spots import Bend, Ground, Spot, apart, curvatures, drop, look, read, sure_drop
 
 MINIMUM = 0
@@ -43,6 +43,7 @@ SEARCH = np.dtype(
         ("last_newton", float),
         ("boost", float),  # how many of Newton's steps are taken at once
         ("tries", np.intp),
+        ("may_swerve", bool),  # the step follows a smooth valley, whose slope is not mere rounding
         ("settling", bool),  # it is still making for the floor of a valley
         ("trust_floor", bool),  # to be level when its slope is lost in rounding
     ],
@@ -109,6 +110,9 @@ def _search_all(
             bend = bends[0, i], bends[1, i], bends[2, i], bends[3, i]
             if s.tries == 0:
                 _set_out(ground, s, spot, bend)
+            elif _swerve(s, spot, bend):
+                busy[going], going = busy[i], going + 1
+                continue
             else:
                 _weigh(ground, s, spot, bend)
             s.found = _aim(ground, ring, s)
@@ -158,6 +162,8 @@ def _aim(ground: Ground, ring: np.ndarray, s: Any) -> int:
             alike = abs(low_beyond - low) < 0.1 * low and abs(high_beyond - high) < 0.1 * high
             turn = (beyond.gx * ux + beyond.gy * uy - along) / reach
             if alike and abs(turn - low) < 0.25 * low and not _too_fine(ground, here):
+                if _follows_floor(ground, s, max(3 * newton, 1e-3 * span), span):
+                    return UNKNOWN
                 _settle(s, a * ux - b * uy, a * uy + b * ux)
                 return MINIMUM
 
@@ -174,6 +180,8 @@ def _aim(ground: Ground, ring: np.ndarray, s: Any) -> int:
         level = not s.settling and s.length <= 1e-7 * span and s.length < s.radius
         if not (level or s.radius <= 1e-11 * span + 1e-15 * far):
             s.x, s.y = here.x + a * ux - b * uy, here.y + a * uy + b * ux
+            s.may_swerve = not ground.kinked and abs(low) < 0.1 * high
+            s.may_swerve &= abs(along) > 1e-9 * span * high
             return _SEARCHING
 
         lower, flat = look_round(ground, ring, here, 1e-4 * span)
@@ -193,16 +201,36 @@ def _aim(ground: Ground, ring: np.ndarray, s: Any) -> int:
             for dx, dy in ((a * ux, a * uy), (-b * uy, b * ux)):
                 if _keeps_falling(ground, here, dx, dy, span):
                     return UNKNOWN
+            if _follows_floor(ground, s, 1e-3 * span, span):
+                return UNKNOWN
             if level:
                 _settle(s, a * ux - b * uy, a * uy + b * ux)
             return MINIMUM
         by_slope = here.gx * (here.x - lower.x) + here.gy * (here.y - lower.y)
         if level and by_slope < 0.1 * gain:
             return LEDGE
-        _pack(s.here, lower)
-        _pack(s.bend, curvatures(lower, ground.d))
-        s.fallen, s.radius, s.trust_floor = s.fallen + gain, 1e-4 * span, False
+        _move(ground, s, lower, 1e-4 * span)
     return UNKNOWN
+
+
+@kernel(forceinline=True, inner=True)
+def _move(ground: Ground, s: Any, lower: Spot, radius: float) -> None:
+    s.fallen, s.radius, s.trust_floor = s.fallen + drop(unpack(s.here), lower), radius, False
+    _pack(s.here, lower)
+    _pack(s.bend, curvatures(lower, ground.d))
+
+
+@kernel(forceinline=True, inner=True)
+def _follows_floor(ground: Ground, s: Any, radius: float, span: float) -> bool:
+    """What looks like a minimum may be a bend in a valley. If so, go some way down it, and say so."""
+    for strides in range(40):  # each longer than the last, for as long as the floor allows
+        here = unpack(s.here)
+        lower = along_floor(ground, here, radius, span)
+        if apart(lower, here) == 0:
+            return strides > 0
+        _move(ground, s, lower, radius)
+        radius *= 4
+    return True
 
 
 @kernel(forceinline=True, inner=True)
@@ -222,6 +250,25 @@ def _keeps_falling(ground: Ground, here: Spot, dx: float, dy: float, span: float
             return False
         dx, dy = 2 * dx, 2 * dy
     return dx != 0 or dy != 0
+
+
+@kernel(forceinline=True, inner=True)
+def _swerve(s: Any, trial: Spot, bend: Bend) -> bool:
+    """Where a valley bends, a straight step runs up its wall. Aim from there back at the floor.
+
+    That keeps the ground gained, which a shorter step would not. Say whether it is worth a try.
+    """
+    rise = trial.loss - unpack(s.here).loss
+    low, high, ux, uy = bend
+    if not (s.may_swerve and rise > 0 and low > 0):
+        return False
+    along, across = trial.gx * ux + trial.gy * uy, trial.gy * ux - trial.gx * uy
+    a, b = -along / low, -across / high
+    if not (-(along * a + across * b) / 2 > rise and max(abs(a), abs(b)) < s.length):
+        return False
+    s.x, s.y = trial.x + a * ux - b * uy, trial.y + a * uy + b * ux
+    s.may_swerve, s.tries = False, s.tries + 1
+    return True
 
 
 @kernel(forceinline=True, inner=True)

@@ -73,7 +73,8 @@ def _verdict(plan: Plan, ground: Ground, lanes: Any, i: int, search: Any) -> int
     # The scout slides off a saddle unless it is exactly on the ridge, so look for one as well.
     saddle = below == LEDGE and near
     in_a_bowl = below == MINIMUM and near and curvature >= 0
-    if not (saddle or in_a_bowl) and remaining > 0 and gap > resolution:
+    rounding = 1e-15 * (abs(end.hxx) * end.x**2 + abs(end.hyy) * end.y**2)  # where terms cancel
+    if not (saddle or in_a_bowl) and remaining > rounding and gap > resolution:
         within = min(NEAR_IN_PLACE_IF_FLAT * distance, 0.1 * gap) + resolution
         moved = travel > resolution
         saddle = is_level(ground, end, within, height if moved else math.inf, remaining)

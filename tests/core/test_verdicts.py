@@ -355,3 +355,31 @@ def test_never_a_false_verdict_on_rosenbrock(optimizer, power, start, max_steps,
     run = core.descend(ROSENBROCK, start, optimizer, 10**power, max_steps, stop)
     assert run.verdict not in ("saddle", "unbounded", "left_domain")
     assert run.verdict != "converged" or run.loss[-1] <= 2e-4 * run.loss[0] + 1e-20
+
+
+@pytest.mark.parametrize("optimizer", ["gd", "momentum", "adam", "conjugate_gradient", "newton"])
+@pytest.mark.parametrize(
+    ("formula", "has_minimum"),
+    [
+        ("(y - sin x)^2 - x/1e5", False),
+        ("(y - sin x)^2 - x/1e8", False),
+        ("100(y - x^2)^2 + x/1000", False),
+        ("(y - x^2)^2 + exp(x)", False),
+        ("(y - sin x)^2 + 1/(1 + x^2)", False),
+        ("(x y - 1)^2 + x^2", False),
+        ("(y - sin x)^2", True),
+        ("x^4 - 2x^2 y + y^2", True),
+        ("(x y - 1)^2", True),
+    ],
+)
+def test_a_bending_floor_is_a_minimum_only_if_it_is_level(formula, has_minimum, optimizer):
+    random = np.random.default_rng(0)
+    starts, lrs = random.uniform(-4, 4, (600, 2)), 10 ** random.uniform(-2.5, 0, 600)
+    many = core.sweep(formula, starts, lrs, optimizer, 500)
+    if has_minimum:
+        arrived = (
+            (np.abs(many.loss) < 1e-13) & (many.steps < 500) & (abs(many.final).max(axis=1) < 10)
+        )
+        assert set(many.verdicts[arrived]) <= {"converged"}
+    else:
+        assert "converged" not in many.verdicts
