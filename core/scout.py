@@ -222,7 +222,7 @@ def _move(ground: Ground, s: Any, lower: Spot, radius: float) -> None:
 
 @kernel(forceinline=True, inner=True)
 def _follows_floor(ground: Ground, s: Any, radius: float, span: float) -> bool:
-    """What looks like a minimum may be a bend in a valley. If so, go some way down it, and say so."""
+    """What looks like a minimum may be a bend in a valley. If so, go down it, and say so."""
     for strides in range(40):  # each longer than the last, for as long as the floor allows
         here = unpack(s.here)
         lower = along_floor(ground, here, radius, span)
