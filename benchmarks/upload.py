@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.browser.harness import LAPTOP, chromium, drawn, serve
+from tests.browser.harness import LAPTOP, chromium, drawn
+from tests.hosting.servers import launch
 
 from .reading import FEATURES, alone, make_csv, peer
 
@@ -47,7 +48,8 @@ def upload(page, path):
 
 
 def in_the_browser(small, large):
-    with serve() as server, chromium() as browser:
+    """One upload of the large file to a server that has only just started."""
+    with launch() as server, chromium() as browser:
         page = browser.new_page(**LAPTOP)
         page.goto(f"{server.url}/your_data")
         player = drawn(page)
@@ -71,11 +73,15 @@ def main():
         small.write_bytes(make_csv(1000))
         large.write_bytes(make_csv(ROWS))
         theirs, _, _, coefficients = alone(peer, large)
-        marks, shown, peak, left = in_the_browser(small, large)
+        turns = sorted(
+            (in_the_browser(small, large) for _ in range(5)), key=lambda x: x[0]["total"]
+        )
+    marks, shown, peak, left = turns[2]  # the median
     np.testing.assert_allclose(shown, coefficients, rtol=1e-5)
     ours, sending = marks["total"] / 1000, marks["sending"] / 1000
     print(f"{'':<34}{'ours':>8}{'peer':>8}{'ours/peer':>11}{'target':>8}")
     print(f"{'upload to picture, s':<34}{ours:>8.2f}{theirs:>8.2f}{ours / theirs:>11.2f}{2:>8}")
+    print("  all five:", *(f"{turn[0]['total'] / 1000:.2f}" for turn in turns))
     print(f"{'  of that sending the file, s':<34}{sending:>8.2f}")
     print(f"{'growth of the server / table':<34}{peak / TABLE_BYTES:>8.2f}{'':>19}{5:>8}")
     print(f"{'  left once the file is removed':<34}{left / TABLE_BYTES:>8.2f}")
