@@ -24,6 +24,7 @@ def share(player):
 
 def clipboard(page):
     """What a paste gives, which needs no permission."""
+    expect(page.locator(".dl-box[aria-busy=true]")).to_have_count(0)
     page.evaluate("document.body.appendChild(document.createElement('textarea')).focus()")
     page.keyboard.press("Control+V")
     return page.evaluate(

@@ -108,7 +108,10 @@ export class ShareBox {
       return copied;
     };
     setText(this.status, "");
-    const copied = await (navigator.clipboard?.writeText(box.value).then(() => true, copySelection) ?? copySelection());
+    const latest = (this.copying = navigator.clipboard?.writeText(box.value).then(() => true, copySelection));
+    this.node.ariaBusy = "true";
+    const copied = await (latest ?? copySelection());
+    if (this.copying === latest) this.node.ariaBusy = "false";
     setText(this.status, copied ? done : this.words.copy_yourself);
   }
 
