@@ -30,7 +30,6 @@ STEPS = Number(1, 10**9, whole=True)
 STOP = Choice(tuple(STOPS))
 TOLERANCE = Number(0, 1e12)
 
-UPHILL = Setting(Flag(), False)
 DETAILS = {
     "schedule": schedules.SETTING,
     "noise": Setting(Number(0, 1e6), 0.0),

@@ -10,7 +10,7 @@ from core.surfaces import SURFACES
 from . import controls, descents
 from .descents import Values
 from .scene import Spec
-from .settings import Choice, FormulaText, Number, Setting
+from .settings import Choice, Flag, FormulaText, Number, Setting
 from .state import State
 from .terrain import thumbnail
 from .texts import t
@@ -56,7 +56,7 @@ def settings(surface: str) -> dict[str, Setting]:
         "surface": Setting(Choice((*SURFACES, OWN)), surface),
         "f": Setting(FormulaText(), "sin(x)cos(y) + (x² + y²)/10", linked=_on(OWN)),
         **parameters,
-        "up": Setting(descents.UPHILL.kind, False, follows=("surface",)),
+        "up": Setting(Flag(), False, follows=("surface",)),
         "view": Setting(descents.SPANS, lambda s: descents.flattened(_opening(s)["view"]), FOLLOWS),
         "start": Setting(descents.POINT, lambda s: _opening(s)["start"], FOLLOWS),
         "steps": Setting(descents.STEPS, lambda s: _opening(s)["steps"], FOLLOWS),

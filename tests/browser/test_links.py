@@ -6,13 +6,10 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from ui.shell import PAGES
-
-from .harness import PHONE, drawn, serve, settled, to_end
+from .harness import ADDRESSES, PHONE, drawn, serve, settled, to_end
 
 OWN = "/?only=own"
 VERDICT = re.compile("converge|diverge|oscillat|explodes|out of steps|settled", re.I)
-ADDRESSES = ["/" if page == "learning_rate" else f"/{page}" for page in PAGES]
 
 
 def share(player):

@@ -12,7 +12,7 @@ from .. import charts, controls, descents, inside, layers, questions, schedules,
 from ..descents import Values
 from ..questions import Question
 from ..scene import Scene, Spec, Track
-from ..settings import RATE, Choice, FormulaText, Maybe, Setting
+from ..settings import RATE, Choice, Flag, FormulaText, Maybe, Setting
 from ..state import State
 from ..terrain import Terrain, terrain
 from ..texts import joined, number, t
@@ -76,7 +76,7 @@ _TRIO_SETTINGS = {
 }
 _OWN_SETTINGS = {
     "f": Setting(FormulaText(), _BOWL["f"]),
-    "up": Setting(descents.UPHILL.kind, lambda s: _known(s).get("up", False), follows=("f",)),
+    "up": Setting(Flag(), lambda s: _known(s).get("up", False), follows=("f",)),
     "view": Setting(descents.SPANS, _view, follows=("f",)),
     "start": Setting(descents.POINT, _start, follows=("f",)),
     "lr": Setting(RATE, lambda s: _known(s).get("lr") or _rate(s), follows=("f",)),
