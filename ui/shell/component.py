@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from streamlit.components.v1 import declare_component
 
-from ..player import assets
 from ..player.payload import payload
 from ..scenes import controls
 from ..scenes.scene import Scene, Spec
 from ..settings import links
 from ..settings.state import UNDO, State
 from ..texts import refusal, section, t, wording
+from . import served, tools
 from .visits import Visit
 
 _MOST_COMMANDS = 12  # in one request: each may do work, and no hand sends so many at once
@@ -46,7 +45,7 @@ def show(scene: Scene, state: State, key: str = "player") -> None:
         st.session_state[f"{name}-inbox"] = _receive(request, last, visit, state)
 
     data: Spec = payload(scene, links.options(state)) | {
-        "assets": _serve_assets(),
+        "assets": served.addresses(),
         "answers": inbox.answers,
         "link": None if state.dragging else links.query(links.parameters(state)),
         "visit": {
@@ -57,7 +56,7 @@ def show(scene: Scene, state: State, key: str = "player") -> None:
             "token": visit.token,
             "restored": visit.earlier is not None,
         },
-        "tools": _tools(scene, state, key),
+        "tools": tools.spec(scene, state, key),
     }
     _keep_refusals(data, state)
     if state.replaced and key == "player":
@@ -94,18 +93,6 @@ def _replacement(state: State) -> Spec:
     return wording.sentence(text, actions=[undo]) | {"harmless": True}
 
 
-def _tools(scene: Scene, state: State, key: str) -> Spec | None:
-    """What the Share and Export boxes need to know. A player that stands alone has neither."""
-    if not links.shown(state):
-        return None
-    return {
-        "page": state.page,
-        "ownData": state.page in links.OWN_DATA,
-        "only": links.ONLY.get(key) if "only" in state else None,
-        "runs": any(track.subject is not None for track in scene.tracks),
-    }
-
-
 def _receive(request: Any, last: _Inbox, visit: Visit, state: State) -> _Inbox:
     """A request comes from the browser, so it is checked like a link."""
     if not isinstance(request, dict) or not isinstance(request.get("set"), dict):
@@ -125,21 +112,3 @@ def _receive(request: Any, last: _Inbox, visit: Visit, state: State) -> _Inbox:
         state.enter(changes)
     has = request["has"] if isinstance(request.get("has"), list) else ()
     return _Inbox(answers, True, export, has, whole_page=restoring or state["big"] != big)
-
-
-def _serve_assets() -> Spec:
-    """Have Streamlit serve the modules and the plotly.js of the `plotly` package.
-
-    A version-1 component that is declared and never mounted is the one way to serve a folder
-    that works from a bare checkout, from a wheel, and under a base path.
-    """
-    if "assets" not in st.session_state:
-        modules = declare_component(f"js-{assets.fingerprint()}", path=assets.MODULES)
-        library = declare_component(f"plotly-{assets.PLOTLY_VERSION}", path=assets.PLOTLY.parent)
-        st.session_state["assets"] = {
-            "folder": f"component/{modules.name}",
-            "modules": sorted(file.name for file in assets.MODULES.glob("*.js")),
-            "plotly": f"component/{library.name}/{assets.PLOTLY.name}",
-        }
-    served: Spec = st.session_state["assets"]
-    return served
