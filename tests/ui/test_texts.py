@@ -11,7 +11,7 @@ from core.optimizers.table import OPTIMIZERS
 from core.runs import VERDICTS
 from core.schedules import SCHEDULES
 from ui.settings.kinds import ANY_NUMBER, Several
-from ui.texts import LANGUAGES, catalogue, language, number, numbers, spoken, t
+from ui.texts import LANGUAGES, _texts, catalogue, language, notation, number, numbers, spoken, t
 
 ROOT = Path(__file__).parents[2]
 ENGLISH = catalogue("en")
@@ -97,7 +97,7 @@ def test_a_figure_is_never_read_as_a_template():
     ],
 )
 def test_a_blank_says_how_its_figure_is_written(template, figures, text, monkeypatch):
-    monkeypatch.setitem(ENGLISH, "trial", template)
+    monkeypatch.setitem(_texts("en", notation.USUAL), "trial", template)
     language.set("en")
     assert t("trial", **figures) == text
 

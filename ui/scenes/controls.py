@@ -10,7 +10,7 @@ from core.landscapes.rate_bands import RateGuide
 
 from ..settings.kinds import ANY_NUMBER
 from ..settings.state import State
-from ..texts import t
+from ..texts import notation, t
 from .scene import Spec
 
 _ANY_RATE = (1e-5, 10.0)
@@ -119,11 +119,26 @@ def select(
 
 
 def fold(name: str, title: str, groups: Sequence[tuple[str, Sequence[Spec]]]) -> Spec:
-    """Controls folded away under the picture, in columns that each have a heading."""
+    """Controls folded away under the picture, in columns that each have a heading.
+
+    A page's further settings, the fold "more", end with the names that every page takes.
+    """
+    groups = [*groups, _names()] if name == "more" else groups
     columns = [
         {"id": i, "title": head, "controls": items} for i, (head, items) in enumerate(groups)
     ]
     return {"id": name, "title": title, "groups": columns, "harmless": name in _HARMLESS_FOLDS}
+
+
+def _names() -> tuple[str, list[Spec]]:
+    rate, parameters, loss = notation.current.get()
+    values = {"rate_name": rate, "names": ", ".join(parameters), "loss_name": loss}
+    return t("notation.title"), [
+        entry(
+            name, t(f"notation.{name}"), value, short=False, placeholder=t(f"notation.hint.{name}")
+        )
+        for name, value in values.items()
+    ]
 
 
 def _control(kind: str, name: str, label: str, part: str, **fields: Any) -> Spec:

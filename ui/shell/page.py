@@ -11,24 +11,12 @@ from core.errors import InputError
 
 from ..player import assets
 from ..scenes.scene import opening_step
-from ..settings import links
+from ..settings import links, naming
 from ..settings.state import Command, SettingsTable, State
-from ..texts import LANGUAGES, catalogue, language, markdown, refusal, t
-from . import waiting
+from ..texts import LANGUAGES, markdown, refusal, t
+from . import menu, waiting
+from .menu import PAGES as PAGES
 from .visits import Visit
-
-# In teaching order. Each stands alone: a deep link to a fresh server never runs app.py.
-PAGES = {
-    "learning_rate": "app.py",
-    "race": "pages/race.py",
-    "regression": "pages/regression.py",
-    "scaling": "pages/scaling.py",
-    "batches": "pages/batches.py",
-    "maps": "pages/maps.py",
-    "network": "pages/network.py",
-    "your_data": "pages/your_data.py",
-    "check": "pages/check.py",
-}
 
 _HERE = Path(__file__).parent
 
@@ -37,14 +25,16 @@ def begin(page: str, table: SettingsTable, commands: Mapping[str, Command] | Non
     """Open a page, and return the visitor's settings for it."""
     visit: Visit = st.session_state.setdefault("visit", Visit(_browser_language()))
     link = st.query_params.to_dict()
-    state, notices = visit.arrive(page, {**table, **links.COMMON}, commands or {}, link)
+    state, notices = visit.arrive(
+        page, {**table, **naming.SETTINGS, **links.COMMON}, commands or {}, link
+    )
     st.session_state["state"] = state
-    language.set(state["lang"])
+    naming.adopt(state)
     title = f"{t(f'page.{page}.name')} · {t('app.name')}"
     st.set_page_config(page_title=title, page_icon=str(_HERE / "icon.svg"), layout="wide")
     st.html(f"<style>{assets.styles()}{assets.styles(_HERE / 'styles')}</style>")
     if links.shows(state, "page"):
-        _menu(state)
+        menu.show(state)
     with st.container(key="heading", gap=None):
         if links.shows(state, "page"):
             # The question may give away an outcome that the link hides.
@@ -61,21 +51,6 @@ def _browser_language() -> str:
     return code if code in LANGUAGES else "en"
 
 
-def _menu(state: State) -> None:
-    with st.container(key="top", horizontal=True, wrap=False, vertical_alignment="center"):
-        st.html(f'<span class="dl-brand">{escape(t("app.name"))}</span>', width="content")
-        with st.container(key="menu", horizontal=True, wrap=False, gap=None):
-            for page, script in PAGES.items():
-                with st.container(
-                    key=f"{'here' if page == state.page else 'to'}-{page}", width="content"
-                ):
-                    st.page_link(script, label=t(f"page.{page}.name"))
-        for code in LANGUAGES:
-            if code != state["lang"]:
-                name = catalogue(code)["app.language"]
-                st.button(name, code, type="tertiary", on_click=state.enter, args=({"lang": code},))
-
-
 def live(state: State) -> Callable[[Callable[[], None]], Callable[[], None]]:
     """Make a fragment of a page's part: its controls then run that part alone."""
 
@@ -83,7 +58,7 @@ def live(state: State) -> Callable[[Callable[[], None]], Callable[[], None]]:
         @st.fragment
         @wraps(part)
         def fragment() -> None:
-            language.set(state["lang"])
+            naming.adopt(state)
             opening_step.set(state["at"])
             try:
                 with waiting.first_run(f"{state.page}.{part.__name__}"):

@@ -15,14 +15,14 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, lru_cache
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from core.errors import InputError, refusals
 
-from . import numbers
+from . import notation, numbers
 from .numbers import number as number
 
 _LOCALES = Path(__file__).parent / "locales"
@@ -69,9 +69,14 @@ def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield prefix + name, value
 
 
+@lru_cache(maxsize=32)
+def _texts(code: str, names: notation.Notation) -> dict[str, str]:
+    return names.applied(catalogue("en") | catalogue(code))
+
+
 def t(key: str, /, **figures: Any) -> str:
     """A text in the visitor's language. A blank with no figure is left for the player to fill."""
-    template = catalogue(language.get()).get(key) or catalogue("en")[key]
+    template = _texts(language.get(), notation.current.get())[key]
 
     def filled(blank: re.Match[str]) -> str:
         before, name, style, one, several, after = blank.groups()
@@ -101,12 +106,12 @@ def joined(sentences: Iterable[str]) -> str:
 
 def section(prefix: str) -> dict[str, str]:
     """All texts under `prefix`, by the rest of their key."""
-    return _section(language.get(), f"{prefix}.")
+    return _section(language.get(), notation.current.get(), f"{prefix}.")
 
 
-@cache
-def _section(code: str, prefix: str) -> dict[str, str]:
-    texts = catalogue("en") | catalogue(code)
+@lru_cache(maxsize=512)
+def _section(code: str, names: notation.Notation, prefix: str) -> dict[str, str]:
+    texts = _texts(code, names)
     return {key.removeprefix(prefix): texts[key] for key in texts if key.startswith(prefix)}
 
 

@@ -89,7 +89,7 @@ function slider(player, spec) {
   });
   const name = element("span.dl-name");
   const verdict = badge();
-  const sign = element("span.dl-sign", { "aria-hidden": "true" }, "η");
+  const sign = element("span.dl-sign", { "aria-hidden": "true" });
   const toggle = element("input.dl-switch", { type: "checkbox" });
   toggle.addEventListener("change", () => spec.switch && player.send({ [spec.switch.set]: toggle.checked ? "1" : "0" }));
   const row = element("div.dl-row", {}, toggle, name, verdict, sign, box.input);
@@ -102,7 +102,8 @@ function slider(player, spec) {
       node.style.setProperty("--colour", `var(--dl-${spec.colour})`);
       node.classList.toggle("dl-off", spec.switch?.on === false);
       node.classList.toggle("dl-dashed", Boolean(spec.dashed));
-      sign.hidden = !spec.rate || spec.label.includes("η");
+      setText(sign, player.scene.texts.rate_sign);
+      sign.hidden = !spec.rate || spec.label.split(" ").includes(player.scene.texts.rate_sign);
       toggle.hidden = !spec.switch;
       toggle.ariaLabel = name.title = spec.label;
       if (!player.stale) toggle.checked = Boolean(spec.switch?.on);
