@@ -1,6 +1,6 @@
 """Links that people have stored keep giving the same runs.
 
-links_v1.json holds version-1 links as the app wrote them, with the runs that they gave. Entries may
+links_v1*.json hold version-1 links as the app wrote them, with the runs that they gave. Entries may
 be added; none may be changed or removed.
 """
 
@@ -16,7 +16,11 @@ from ui.settings import links
 from ui.shell import component
 
 ROOT = Path(__file__).parents[2]
-CORPUS = json.loads((Path(__file__).parent / "links_v1.json").read_text(encoding="utf-8"))
+CORPUS = [
+    entry
+    for file in sorted(Path(__file__).parent.glob("links_v1*.json"))
+    for entry in json.loads(file.read_text(encoding="utf-8"))
+]
 IN_THE_CLASS = re.findall(
     r"\(http://localhost:8501(/\S+?)\)", (ROOT / "docs/teaching.md").read_text("utf-8")
 )
