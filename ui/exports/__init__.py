@@ -1,4 +1,4 @@
 """What a visitor can take away: a page, an animation, a table of steps, a script.
 
-Nothing here is imported until a file is asked for.
+Only `captions` is imported before a file is asked for.
 """

@@ -12,7 +12,7 @@ from core.runtime.lazy import lazy
 
 from ...scenes import figures
 from ...scenes.scene import Figure, Spec, packed
-from ...texts import language, number, t
+from ...texts import language, notation, number, t
 from . import colours
 
 
@@ -70,7 +70,9 @@ class Picture:
 
     @property
     def figure(self) -> Figure:
-        """In the visitor's language."""
+        """In the visitor's words. Visitors share a picture, so a link's names are not kept."""
+        if notation.current.get() != notation.USUAL:
+            return self._draw()
         if language.get() not in self._figures:
             self._figures[language.get()] = self._draw()
         return self._figures[language.get()]
@@ -108,7 +110,8 @@ class Picture:
         return Figure([heat, *self._key(), *marks], plain | words)
 
     def _basin_parts(self, outcomes: BasinMap) -> tuple[Spec, Spec, list[Spec]]:
-        names, points = parse(outcomes.shared["formula"]).variables, outcomes.minima.points
+        names = notation.parameters(parse(outcomes.shared["formula"]).variables)
+        points = outcomes.minima.points
         x = self.x.axis(names[0], constrain="domain")
         if len(names) == 1:
             y, heights = self.y.axis("", visible=False), np.zeros(len(points))

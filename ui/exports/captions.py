@@ -1,0 +1,101 @@
+"""What a slide says beside its pictures: the title, the formula, and each run's knobs."""
+
+import re
+from collections.abc import Mapping
+from itertools import pairwise
+
+from core.fitting import Fit, Problem
+from core.formula import MOST_VARIABLES, parse
+from core.formula.tokens import tokenize
+from core.optimizers.table import OPTIMIZERS
+from core.runs import Run
+from core.schedules import find_schedule
+
+from ..scenes.scene import Scene, Spec, Track
+from ..texts import notation, numbers, spoken, t
+
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_FACTORS = {"mse": "(1/m) ", "half_mse": "(1/2m) ", "sse": ""}
+
+
+def of(scene: Scene, page: str) -> Spec:
+    """js/slide.js has the form."""
+    subjects = [track.subject for track in scene.tracks if track.subject is not None]
+    return {
+        "title": t(f"page.{page}.name"),
+        "formula": _formula(subjects[0]) if subjects else "",
+        "knobs": [t("app.comma").join(_knobs(track)) for track in scene.tracks],
+    }
+
+
+def _formula(subject: Run | Fit) -> str:
+    height = notation.current.get().loss or "J"
+    if isinstance(subject, Fit):
+        return _loss(subject.problem, height)
+    typed = subject.settings.get("formula")
+    if not isinstance(typed, str):
+        return ""
+    variables = parse(typed, MOST_VARIABLES).variables
+    names = notation.parameters(variables)
+    text = _typeset(_renamed(typed, dict(zip(variables, names, strict=True))))
+    return text if "=" in text else f"{height}({', '.join(names)}) = {text}"
+
+
+def _renamed(typed: str, names: Mapping[str, str]) -> str:
+    for token, after in reversed(list(pairwise(tokenize(typed)))):
+        if token.kind == "symbol" and names.get(token.text, token.text) != token.text:
+            start = token.position - 1
+            end = start + len(typed[start : after.position - 1].rstrip())
+            typed = typed[:start] + names[token.text] + typed[end:]
+    return typed
+
+
+def _typeset(text: str) -> str:
+    """Whole powers are raised, unless that would change what is raised next: x^2^3."""
+    text = text.replace("**", "^")
+    if not re.search(r"\^\s*\d+\s*\^", text):
+        text = re.sub(r"\^([0-9]+)(?![0-9.eE])", lambda power: power[1].translate(_RAISED), text)
+    return " ".join(text.replace("*", "·").replace("-", "−").split())
+
+
+def _loss(problem: Problem, height: str) -> str:
+    if problem.model.classifies:
+        terms = ["−(1/m) Σ log p(y)"]
+    else:
+        terms = [f"{_FACTORS[problem.loss]}Σ (ŷ − y)²"]
+    penalties = {"Σ w²": problem.l2, "Σ |w|": problem.settings["l1"]}
+    terms += [f"{numbers.as_set(size)} {term}" for term, size in penalties.items() if size]
+    parts = [f"{height} = {' + '.join(terms)}", f"m = {spoken(problem.count)}"]
+    if problem.hidden:
+        activation = problem.settings["activation"]
+        parts.append(t("slide.hidden", sizes=problem.hidden, activation=activation))
+    return t("app.comma").join(parts)
+
+
+def _knobs(track: Track) -> list[str]:
+    rate = [f"{t('player.rate_sign')} = {numbers.as_set(track.lr)}"] if track.lr > 0 else []
+    subject, last = track.subject, []
+    if isinstance(subject, Fit):
+        plan = subject.plan
+        optimizer, knobs, schedule = plan.optimizer, plan.knobs, plan.schedule
+        last += [t("slide.batch", size=plan.batch_size)] * (plan.per_epoch > 1)
+    elif subject is not None and "optimizer" in subject.settings:
+        given = subject.settings
+        optimizer, schedule = OPTIMIZERS[given["optimizer"]], find_schedule(given["schedule"])
+        knobs = optimizer.settle(given["knobs"])
+        last += [t("slide.noise", noise=given["noise"])] if given["noise"] else []
+    else:
+        return rate
+    name = t(f"optimizer.{optimizer.name}.name")
+    named = optimizer.plain or track.label.startswith(name)
+    # The guard against zero says nothing of a run, unless someone has changed it.
+    told = {k: v for k, v in knobs.items() if k != "eps" or v != optimizer.knobs[k].default}
+    parts = [name] * (not named) + rate * optimizer.has_rate + _equalities(told)
+    if schedule.name != "constant":
+        parts += [t(f"schedule.{schedule.name}"), *_equalities(schedule.knobs)]
+    return parts + last
+
+
+def _equalities(knobs: Mapping[str, float]) -> list[str]:
+    """A knob's label ends with its symbol."""
+    return [f"{t(f'knob.{name}').split()[-1]} = {numbers.as_set(v)}" for name, v in knobs.items()]
