@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -191,6 +192,17 @@ class State(Mapping[str, Any]):
             entry = self._results[name] = conditions, work()
         result: T = entry[1]
         return result
+
+    def fork(self) -> "State":
+        """A copy on which to try a change. It starts with the results that are remembered here."""
+        other = copy(self)
+        other._now = replace(self._now, put_aside=())
+        other.problems, other.refused, other.replaced = {}, {}, ()
+        other._results = {
+            name: (conditions, copy(result) if isinstance(result, dict | list) else result)
+            for name, (conditions, result) in list(self._results.items())
+        }
+        return other
 
     def forget(self) -> None:
         """Let go of every result and every earlier value, as when a visitor's file is removed."""

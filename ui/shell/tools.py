@@ -1,5 +1,6 @@
 """What the player's Share and Export boxes are told."""
 
+from ..exports import captions
 from ..scenes.scene import Scene, Spec
 from ..settings import links
 from ..settings.state import State
@@ -14,4 +15,5 @@ def spec(scene: Scene, state: State, key: str) -> Spec | None:
         "ownData": state.page in links.OWN_DATA,
         "only": links.ONLY.get(key) if "only" in state else None,
         "runs": any(track.subject is not None for track in scene.tracks),
+        "caption": captions.of(scene, state.page),
     }
