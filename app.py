@@ -24,7 +24,7 @@ def own_run() -> None:
     if links.shows(state, "page"):
         notes.typeset(landscape.formula)
         notes.prose(why(state, landscape, own))
-    notes.steps(state, own, landscape.formula)
+    notes.steps(state, {"": own}, landscape.formula)
 
 
 if state["only"] != "own":

@@ -15,10 +15,14 @@ state = page.begin("race", SETTINGS, COMMANDS)
 def race() -> None:
     with waiting.progress(t("app.running")) as progress:
         result = state.attempt(lambda values: run(tune(values, progress), progress))
-    component.show(scene(state, result), state)
+    shown = scene(state, result)
+    component.show(shown, state)
     if state["surface"] == surface_choice.OWN:
         notes.typeset(result.landscape.formula)
-    notes.rules(state, [racer.optimizer for racer in state["runs"]])
+    runs = {track.label: track.subject for track in shown.tracks}
+    notes.steps(state, runs, result.landscape.formula)
+    schedules = [racer.schedule or state["schedule"] for racer in state["runs"]]
+    notes.rules(state, [racer.optimizer for racer in state["runs"]], *schedules)
 
 
 race()

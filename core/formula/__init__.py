@@ -1,5 +1,6 @@
 """Typed functions of up to ten variables: text → graph → derivatives → instructions."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -7,18 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
+from ..knobs import Knob, shown
 from ..runtime.lazy import lazy
 from .algebra import Algebra
 from .assembly import assemble
 from .derivatives import differentiate
 from .evaluator import Floats, Program, tabulate
 from .graph import Node
-from .parser import MOST_VARIABLES, read
+from .parser import MOST_VARIABLES, read, split
 from .writing import latex_name, to_latex, to_numpy
 
 __all__ = ["DRAWN_VARIABLES", "MOST_VARIABLES", "Formula", "NumpySource", "parse"]
 
 DRAWN_VARIABLES = 2  # a page, a map or a sweep takes no more
+
+_CONSTANT = Knob(0.0, -1e300, 1e300)
 
 
 class NumpySource(NamedTuple):
@@ -57,13 +61,18 @@ class Formula:
     def hessian_program(self) -> Program:
         return assemble(*_derive(self.text, order=2))
 
+    @property
+    def constants(self) -> dict[str, float]:
+        return split(self.text).constants
+
     @lazy
     def latex(self) -> str:
-        return to_latex(_derive(self.text, order=0)[1][0])
+        return to_latex(_derive(self.text, order=0, lettered=True)[1][0])
 
     @lazy
     def gradient_latex(self) -> tuple[str, ...]:
-        return tuple(to_latex(node, abridged=True) for node in _derive(self.text, order=1)[1][1:])
+        _, (_, *slopes) = _derive(self.text, order=1, lettered=True)
+        return tuple(to_latex(node, abridged=True) for node in slopes)
 
     @property
     def variables_latex(self) -> tuple[str, ...]:
@@ -99,10 +108,10 @@ class Formula:
         return table
 
 
-def _derive(text: str, order: int) -> tuple[tuple[str, ...], list[Node]]:
+def _derive(text: str, order: int, lettered: bool = False) -> tuple[tuple[str, ...], list[Node]]:
     """The variables; and the value, then the gradient, then the Hessian row by row."""
     graph = Algebra()
-    root, variables = read(graph, text)
+    root, variables = read(graph, text, lettered=lettered)
     nodes = [root]
     if order >= 1:
         nodes += [differentiate(graph, [root], name)[0] for name in variables]
@@ -116,15 +125,35 @@ def _derive(text: str, order: int) -> tuple[tuple[str, ...], list[Node]]:
 _remembered = lru_cache(maxsize=128)(Formula)
 
 
-def parse(text: str | Formula, most: int = DRAWN_VARIABLES) -> Formula:
+def parse(
+    text: str | Formula, most: int = DRAWN_VARIABLES, constants: Mapping[str, float] | None = None
+) -> Formula:
     """The formula that the text spells, or an InputError whose `position` counts from 1.
 
-    It may have at `most` so many variables.
+    It may have at `most` so many variables. `constants` gives values to other names in it, or
+    new values to those that the text itself ends with, as in "x*cos(c*x), c = 0.5".
     """
     if not isinstance(text, str | Formula):
         raise InputError("formula.not_text", found=type(text).__name__, position=1)
+    if constants is not None:
+        text = _with_constants(text.text if isinstance(text, Formula) else text, constants)
     _check_variables(text.text if isinstance(text, Formula) else text, most)
     return text if isinstance(text, Formula) else _remembered(text)
+
+
+def _with_constants(text: str, constants: Mapping[str, float]) -> str:
+    """The text holds the values, so that whatever is kept or exported by it has them too."""
+    if not isinstance(constants, Mapping):
+        raise InputError("formula.constants", value=shown(constants))
+    if not constants:
+        return text
+    function, _, values = split(text)
+    for name, value in constants.items():
+        if not (isinstance(name, str) and name.isidentifier()):
+            raise InputError("formula.constants", value=shown(name))
+        values[split(name).tokens[0].text] = _CONSTANT.check(name, value)  # "theta" is θ
+    spelled = (f"{name} = {value!r}".removesuffix(".0") for name, value in values.items())
+    return ", ".join([function, *spelled])
 
 
 @lru_cache(maxsize=128)

@@ -1,5 +1,6 @@
 """Reads a formula as people write it. The text is only ever matched against this grammar:
 
+    formula = sum {, symbol = sum}                   x cos(c x), c = 0.15π names a constant
     sum     = product {(+ | −) product}
     product = signed {(* | /) signed | power}        2x and (x + 1)(x − 1) multiply
     signed  = (+ | −) signed | power
@@ -10,6 +11,8 @@
 import math
 from collections.abc import Callable
 from functools import reduce
+from itertools import pairwise
+from typing import NamedTuple
 
 from ..errors import InputError
 from .graph import Graph, Node
@@ -36,8 +39,34 @@ _SHORTHANDS: dict[str, Callable[[Graph, Node], Node]] = {
 }
 
 
-def read(graph: Graph, text: str, most: int = MOST_VARIABLES) -> tuple[Node, tuple[str, ...]]:
-    """The formula's node in the graph, and its variables in alphabetical order."""
+class Parts(NamedTuple):
+    """A text, split where its constants begin."""
+
+    function: str
+    tokens: list[Token]  # of the function
+    constants: dict[str, float]
+
+
+def read(
+    graph: Graph, text: str, most: int = MOST_VARIABLES, lettered: bool = False
+) -> tuple[Node, tuple[str, ...]]:
+    """The formula's node in the graph, and its variables in alphabetical order.
+
+    Its constants become numbers; if `lettered`, they stay letters, as in a typeset formula.
+    """
+    _, tokens, values = split(text)
+    constants = {
+        name: graph.symbol(name) if lettered else graph.number(value)
+        for name, value in values.items()
+    }
+    # The second bar opens in |2|x| − 1| and closes in |x − 2|y. Only the rest can tell which.
+    try:
+        return _Parser(graph, tokens, most, constants, bar_opens_after_number=True).formula()
+    except InputError:
+        return _Parser(graph, tokens, most, constants, bar_opens_after_number=False).formula()
+
+
+def split(text: str) -> Parts:
     if len(text) > MAX_LENGTH:
         raise InputError(
             "formula.too_long", length=len(text), limit=MAX_LENGTH, position=MAX_LENGTH + 1
@@ -45,11 +74,21 @@ def read(graph: Graph, text: str, most: int = MOST_VARIABLES) -> tuple[Node, tup
     tokens = tokenize(text)
     if len(tokens) == 1:
         raise InputError("formula.empty", position=1)
-    # The second bar opens in |2|x| − 1| and closes in |x − 2|y. Only the rest can tell which.
-    try:
-        return _Parser(graph, tokens, most, bar_opens_after_number=True).formula()
-    except InputError:
-        return _Parser(graph, tokens, most, bar_opens_after_number=False).formula()
+    kinds = [token.kind for token in tokens]
+    ends = [i for i in range(len(kinds)) if kinds[i : i + 3] == [",", "symbol", "="]]
+    ends.append(len(tokens) - 1)
+
+    def piece(start: int, end: int) -> list[Token]:
+        return [*tokens[start:end], tokens[end]._replace(kind="end")]
+
+    function = piece(0, ends[0])
+    constants: dict[str, float] = {}
+    for comma, end in pairwise(ends):
+        _, name, position = tokens[comma + 1]
+        if name in (*CONSTANTS, *constants) or all(token.text != name for token in function):
+            raise InputError("formula.constant_name", name=name, position=position)
+        constants[name] = _Parser(Graph(), piece(comma + 3, end), MOST_VARIABLES, {}).number(name)
+    return Parts(text[: function[-1].position - 1], function, constants)
 
 
 def _alphabetical(name: str) -> tuple[str, int, str]:
@@ -60,11 +99,17 @@ def _alphabetical(name: str) -> tuple[str, int, str]:
 
 class _Parser:
     def __init__(
-        self, graph: Graph, tokens: list[Token], most: int, bar_opens_after_number: bool
+        self,
+        graph: Graph,
+        tokens: list[Token],
+        most: int,
+        constants: dict[str, Node],
+        bar_opens_after_number: bool = False,
     ) -> None:
         self.graph = graph
         self.tokens = tokens
         self.most = most  # variables
+        self.constants = constants
         self.bar_opens_after_number = bar_opens_after_number
         self.at = 0
         self.depth = 0
@@ -89,6 +134,15 @@ class _Parser:
         if not self.variables:
             raise InputError("formula.no_variable", position=1)
         return root, tuple(sorted(self.variables, key=_alphabetical))
+
+    def number(self, name: str) -> float:
+        """The value of the constant `name`."""
+        position, value = self.next.position, self.sum().value
+        if self.next.kind != "end":
+            raise self.unexpected()
+        if value is None:
+            raise InputError("formula.constant_value", name=name, position=position)
+        return value
 
     def heading(self) -> None:
         """Pass over `y =` or `f(x, y) =`. Variables listed there count even if unused."""
@@ -152,6 +206,8 @@ class _Parser:
             self.take()
             if token.text in ("f", "g", "h", "J", "L") and self.next.kind == "(":
                 raise InputError("formula.unknown_name", name=token.text, position=token.position)
+            if token.text in self.constants:
+                return self.constants[token.text]
             if token.text not in CONSTANTS:
                 self.variable(token)
             return self.graph.symbol(token.text, CONSTANTS.get(token.text))
@@ -212,7 +268,7 @@ class _Parser:
 
     def variable(self, token: Token) -> None:
         name, position = token.text, token.position
-        if name in self.variables:
+        if name in self.variables or name in self.constants:
             return
         if self.declared:
             raise InputError("formula.undeclared", name=name, position=position)

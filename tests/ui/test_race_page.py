@@ -5,7 +5,10 @@ import re
 import pytest
 
 from core.landscapes.surfaces import SURFACES
+from core.optimizers.table import OPTIMIZERS
+from core.schedules import SCHEDULES
 from tests.ui.lessons import lesson_of
+from ui.lessons.race import knobs
 from ui.lessons.race.fair import tune
 from ui.settings import links
 from ui.settings.state import State
@@ -55,7 +58,7 @@ def test_paragraph_table_and_chart_agree(surface):
             assert last_above == track.times[-1]
     if " won " in text:
         first = min(table, key=table.get)
-        assert f"{first} won with {table[first]} gradient" in text
+        assert f"{first} won in {table[first]} step" in text
 
 
 @pytest.mark.parametrize("surface", ["plateau", "rosenbrock", "himmelblau"])
@@ -158,4 +161,79 @@ def test_an_edit_of_the_function_keeps_rates_that_were_set_and_refits_others():
 
 def test_racers_that_settle_together_are_both_named():
     text = show(opened(surface="bowl", runs="gd:0.3,gd:0.3,gd:0.1")).story[0]["text"]
-    assert "Gradient descent, Gradient descent 2 settled first" in text
+    assert "Gradient descent 1 (η = 0.3), Gradient descent 2 (η = 0.3) settled first" in text
+
+
+@pytest.mark.parametrize(
+    ("runs", "names"),
+    [
+        ("adam:0.1,adam:0.2", ["Adam (η = 0.1)", "Adam (η = 0.2)"]),
+        ("adam:0.1,adam:0.2:beta1:0.5", ["Adam (β₁ = 0.9)", "Adam (β₁ = 0.5)"]),
+        ("adam:0.1,adam:0.1:schedule:constant", ["Adam", "Adam (Constant)"]),
+        ("adam:1:schedule:step,adam:1:schedule:step:every:5", ["Adam (n = 100)", "Adam (n = 5)"]),
+        ("adam,adam,lion", ["Adam 1", "Adam 2", "Lion"]),
+    ],
+)
+def test_copies_are_named_by_what_differs(runs, names):
+    assert [track.label for track in show(opened(runs=runs)).tracks] == names
+
+
+def test_the_table_has_the_end_points_that_dive_into_deep_learning_prints():
+    link = {"f": "0.1x1^2 + 2x2^2", "start": "-5,-2", "steps": "20", "stop": "none"}
+    runs = "gd:0.4,gd:0.6,momentum:0.6:gamma:0.5,adagrad:0.4:eps:1e-6"
+    table = show(opened(surface="own", runs=runs, **link)).table
+    assert [row[table["heads"].index("Ends at")] for row in table["rows"]] == [
+        "(−0.943467, −7.3e−5)",
+        "(−0.387814, −1,673.365109)",
+        "(0.007188, 0.002553)",
+        "(−2.382563, −0.158591)",
+    ]
+
+
+def test_the_cost_of_a_fair_race_is_explained_where_it_is_not_steps():
+    scene = made_fair(opened(surface="bowl", runs="gd,line_search"))
+    assert "several points in a step" in scene.story[0]["text"]
+    assert "Points tried" in scene.table["heads"]
+
+
+def sliders(scene):
+    return {c["set"]: c for c in scene.controls if c["kind"] == "slider" and not c.get("rate")}
+
+
+def choices(state):
+    return knobs.editor(state)["groups"][-1]["controls"][0]["items"]
+
+
+def test_gamma_is_in_sight_and_any_knob_can_be():
+    state = opened(runs=",".join(f"{name}:0.1:schedule:cosine" for name in OPTIMIZERS), steps="2")
+    assert sliders(show(opened()))["knob:1:gamma"]["value"] == 0.9
+    state.enter({f"own_schedule:{place}": name for place, name in enumerate(SCHEDULES)})
+    for place in range(len(choices(state))):
+        if not (choice := choices(state)[place])["pressed"]:
+            state.enter(choice["set"])
+    shown = sliders(show(state))
+    for place, entry in enumerate(OPTIMIZERS.values()):
+        assert {f"knob:{place}:{knob}" for knob in entry.knobs} <= shown.keys()
+    for name, slider in shown.items():
+        for _, value in slider["knots"]:
+            state.enter({name: str(value)})
+            assert not state.problems
+
+
+def test_each_racer_can_have_its_own_schedule_and_its_rate_is_drawn():
+    state = opened(runs="gd:0.4,gd:0.4", schedule="inverse_time:decay:1", steps="6", stop="none")
+    show(state, {"own_schedule:1": "step"})
+    show(state, {"own_schedule_knob:1:every": "2"})
+    assert links.parameters(state)["runs"] == "gd:0.4,gd:0.4:schedule:step:every:2:factor:0.5"
+    shared, own = (layer["y"][:6] for layer in show(state).panels[-1].layers)
+    assert shared == pytest.approx([0.4 / t for t in range(1, 7)])
+    assert own == pytest.approx([0.4, 0.4, 0.2, 0.2, 0.1, 0.1])
+    assert [panel.id for panel in made_fair(state).panels] == ["landscape", "loss"]
+    assert state["fair"]
+
+
+def test_a_remedy_reaches_a_racers_own_schedule():
+    state = opened(surface="bowl", runs="gd:0.1:schedule:exponential:decay:1")
+    for action in show(state).story[0]["actions"] or [None]:
+        mended = opened(**links.parameters(state))
+        assert show(mended, action["set"]).tracks[0].subject.verdict == "converged"

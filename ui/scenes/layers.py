@@ -26,6 +26,11 @@ def path(
     return {"kind": "path", "track": track, "dots": True, "hops": 0, **kept, **style}
 
 
+def name(track: Track, at: Sequence[float], since: float) -> Spec:
+    """The track's label beside a point of its path, from the reading `since` on."""
+    return {"kind": "name", "track": track, "at": list(at), "since": since, "label": track.label}
+
+
 def points(x: np.ndarray, y: np.ndarray, colour: str, hollow: bool = False) -> Spec:
     """Data that must lie above another layer, and so cannot be part of the figure."""
     style = {"colour": colour, "hollow": hollow, "size": 3.4 if len(x) <= 150 else 2.6}
@@ -57,6 +62,11 @@ def target(at: Sequence[float], label: str = "", colour: str = "ink") -> Spec:
     return {"kind": "target", "at": list(at), "label": label, "colour": colour, "harmless": True}
 
 
+def label(at: Sequence[float], text: str, colour: str = "muted") -> Spec:
+    """Words beside a place that does not depend on the runs."""
+    return {"kind": "label", "at": list(at), "label": text, "colour": colour, "harmless": True}
+
+
 def level(y: float, label: str = "", colour: str = "ink") -> Spec:
     """A dashed line across a flat picture."""
     return {"kind": "level", "y": y, "label": label, "colour": colour}
@@ -65,6 +75,12 @@ def level(y: float, label: str = "", colour: str = "ink") -> Spec:
 def arrival(track: Track, at: float, y: float, label: str = "") -> Spec:
     """On a chart along the clock: a ring at the reading `at`, once the track has reached it."""
     return {"kind": "arrival", "track": track, "at": [at, y], "label": label}
+
+
+def guide(x: np.ndarray, y: np.ndarray, colour: str, label: str = "", **style: Any) -> Spec:
+    """A line that does not move, labelled at its last point. Styles: `dashed`, `size`, `at`."""
+    fields = {"size": 1.4, "dashed": 0, "at": [x[-1], y[-1]]} | style
+    return {"kind": "guide", "x": x, "y": y, "colour": colour, "label": label, **fields}
 
 
 def notice(text: str, colour: str = "bad") -> Spec:

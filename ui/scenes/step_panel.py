@@ -31,7 +31,7 @@ def reveal(panel: Panel, landscape: Landscape, track: Track, run: Run, solid: bo
 
     colours = {"g": "slope", "slope": "slope", "carried": "carried", "move": "move"}
     readouts = []
-    for i, name in enumerate(landscape.formula.variables):
+    for i, name in enumerate(landscape.names[:-1]):
         columns = {key: column[:, i] for key, column in parts.columns.items()}
         columns |= {
             "slope": parts.gradient_part[:, i],
@@ -51,7 +51,7 @@ def plain_update(landscape: Landscape, track: Track, run: Run) -> list[Spec]:
     # An ascent descends the negated function; the learner sees the true slope and a plus.
     sign, turn = ("+", -1) if landscape.maximize else ("−", 1)
     readouts = []
-    for i, name in enumerate(landscape.formula.variables):
+    for i, name in enumerate(landscape.names[:-1]):
         columns: dict[str, np.ndarray] = {
             key: column[:, i] for key, column in parts.columns.items()
         }

@@ -12,7 +12,7 @@ from ..scenes import controls
 from ..scenes.formula_panel import Landscape, framed
 from ..scenes.scene import Spec
 from ..texts import t
-from . import schedules
+from . import constants, schedules
 from .kinds import SEED, Choice, Flag, Number, Setting, Several
 from .state import State
 
@@ -37,6 +37,7 @@ DETAILS = {
     "seed": Setting(SEED, 0),
     "solid": Setting(Flag(), False),
 }
+COMMANDS = schedules.COMMANDS | constants.COMMANDS
 
 
 def has_tolerance(values: Values) -> bool:
@@ -76,9 +77,11 @@ def arguments(state: State) -> dict[str, Any]:
     }
 
 
-def formula_field(text: str) -> Spec:
+def formula_rows(state: State) -> list[Spec]:
+    """The box for the function, and the sliders of its constants."""
     label, hint = t("control.function"), t("control.function_hint")
-    return controls.entry("f", label, text, short=False, placeholder=hint)
+    box = controls.entry("f", label, state["f"], short=False, placeholder=hint)
+    return [box, *constants.rows(state)]
 
 
 def start_field(state: State) -> Spec:

@@ -1,19 +1,22 @@
 """The optimizers entered in a race: the setting `runs`, their colours, rows and knobs.
 
-In a link: `gd:0.1,momentum:0.01:gamma:0.8,-adam:0.1`, where a minus switches one off.
+In a link: `gd:0.1,momentum:0.01:gamma:0.8,-adam:0.1`, where a minus switches one off. On a page
+that lets each have its own schedule, that comes last: `gd:0.1:schedule:step:every:50`.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from core.landscapes.rate_bands import RateGuide
 from core.optimizers.table import OPTIMIZERS, find_optimizer
+from core.schedules import Schedule
 
 from ..scenes import controls
 from ..scenes.scene import Spec
-from ..texts import number, t, wording
+from ..texts import number, numbers, t, wording
 from .kinds import ANY_NUMBER, RATE, Flag, SettingError, Several, read_knobs, write_knobs
+from .schedules import ScheduleKind
 from .state import OFFERED, Command, State
 
 MOST = 24
@@ -31,6 +34,7 @@ class Racer:
     lr: float
     knobs: Mapping[str, float] = field(default_factory=dict)  # those that are not at their default
     on: bool = True
+    schedule: Schedule | None = None  # its own, in place of the page's
 
     def turned(self, knobs: Mapping[str, float]) -> "Racer":
         entry = find_optimizer(self.optimizer)
@@ -42,7 +46,8 @@ class Racer:
     @property
     def arguments(self) -> dict[str, Any]:
         """For `core.descend` or `core.fit`."""
-        return {"optimizer": self.optimizer, "lr": self.lr, "knobs": self.knobs}
+        own = {"schedule": self.schedule} if self.schedule else {}
+        return {"optimizer": self.optimizer, "lr": self.lr, "knobs": self.knobs, **own}
 
 
 class RacerKind:
@@ -57,7 +62,19 @@ class RacerKind:
         return ":".join([name, RATE.write(racer.lr), *write_knobs(racer.knobs)])
 
 
+class _ScheduledKind:
+    def read(self, text: str) -> Racer:
+        racer, has_own, schedule = text.partition(":schedule:")
+        own = ScheduleKind().read(schedule) if has_own else None
+        return replace(RacerKind().read(racer), schedule=own)
+
+    def write(self, racer: Racer) -> str:
+        own = f":schedule:{ScheduleKind().write(racer.schedule)}" if racer.schedule else ""
+        return RacerKind().write(racer) + own
+
+
 KIND = Several(RacerKind(), 1, MOST)
+SCHEDULED_KIND = Several(_ScheduledKind(), 1, MOST)
 
 
 @dataclass(frozen=True)
@@ -65,6 +82,7 @@ class Look:
     label: str
     colour: str
     dashed: int
+    in_row: str  # the label without the rate, which its row shows anyway
 
 
 def looks(racers: Sequence[Racer]) -> list[Look]:
@@ -77,14 +95,54 @@ def looks(racers: Sequence[Racer]) -> list[Look]:
     for i, name in enumerate(names):
         earlier = names[:i].count(name)
         place = next(free) if earlier else _LOOKS.index(name)
-        label = t(f"optimizer.{name}.name") + (f" {number(earlier + 1)}" if earlier else "")
-        result.append(Look(label, f"run{place % _COLOURS}", place // _COLOURS % 3))
+        label, in_row = _labels(racers, i)
+        result.append(Look(label, f"run{place % _COLOURS}", place // _COLOURS % 3, in_row))
     return result
+
+
+def symbol(knob: str) -> str:
+    """The letter with which a knob's name ends."""
+    return t(f"knob.{knob}").split()[-1]
+
+
+def _labels(racers: Sequence[Racer], place: int) -> tuple[str, str]:
+    """Copies of an optimizer are named by what differs: knobs or schedule, or else the rate."""
+    racer = racers[place]
+    name = t(f"optimizer.{racer.optimizer}.name")
+    copies = {i: other for i, other in enumerate(racers) if other.optimizer == racer.optimizer}
+    if len(copies) == 1:
+        return name, name
+    facts = {i: _facts(other) for i, other in copies.items()}
+    own = facts[place]
+    differing = [own[key] for key in own if len({f.get(key, own[key]) for f in facts.values()}) > 1]
+    told = list(filter(None, differing))
+    alike = [i for i in copies if facts[i] == own]
+    same = [i for i in alike if copies[i].lr == racer.lr]
+    if len(same) > 1:
+        name = f"{name} {number(same.index(place) + 1)}"
+    rate = [f"{t('player.rate_sign')} = {numbers.as_set(racer.lr)}"] * (len(alike) > len(same))
+
+    def label(parts: list[str]) -> str:
+        return t("racers.copy", name=name, what=t("app.comma").join(parts)) if parts else name
+
+    return label(told + rate if racer.lr else told), label(told)
+
+
+def _facts(racer: Racer) -> dict[str, str]:
+    own = racer.schedule
+    knobs = OPTIMIZERS[racer.optimizer].settle(racer.knobs) | dict(own.knobs if own else {})
+    values = {knob: f"{symbol(knob)} = {numbers.as_set(value)}" for knob, value in knobs.items()}
+    return {"schedule": t(f"schedule.{own.name}") if own else "", **values}
 
 
 def look(optimizer: str) -> tuple[str, str, int]:
     """The label, colour and dashes that an optimizer has on every page."""
-    return astuple(looks([Racer(optimizer, 1.0)])[0])
+    (only,) = looks([Racer(optimizer, 1.0)])
+    return only.label, only.colour, only.dashed
+
+
+# From a racer, a command's detail and its text, to what takes the racer's place.
+Change = Callable[[Racer, str, str], Iterable[Racer]]
 
 
 def changed(racers: Sequence[Racer], index: int, *new: Racer) -> tuple[Racer, ...]:
@@ -92,18 +150,24 @@ def changed(racers: Sequence[Racer], index: int, *new: Racer) -> tuple[Racer, ..
     return (*racers[:index], *new, *racers[index + 1 :])
 
 
+def _on_one(change: Change) -> Command:
+    def command(state: State, which: str, text: str) -> Mapping[str, Any]:
+        place, _, detail = which.partition(":")
+        if place not in map(str, range(len(state["runs"]))):
+            return {}
+        new = change(state["runs"][int(place)], detail, text)
+        return _checked(changed(state["runs"], int(place), *new))
+
+    return command
+
+
+def edit(change: Change) -> Command:
+    """The command "name:place:detail", for a change to one racer that leaves its rate alone."""
+    return _setting_no_rate(_on_one(change))
+
+
 def commands(rate_for: Callable[[State, str], float]) -> dict[str, Command]:
     """What the rows and the editor send. `rate_for` gives a newly added optimizer its rate."""
-
-    def on_one(change: Callable[[Racer, str, str], Iterable[Racer]]) -> Command:
-        def command(state: State, which: str, text: str) -> Mapping[str, Any]:
-            place, _, detail = which.partition(":")
-            if place not in map(str, range(len(state["runs"]))):
-                return {}
-            new = change(state["runs"][int(place)], detail, text)
-            return _checked(changed(state["runs"], int(place), *new))
-
-        return command
 
     def add(state: State, _: str, text: str) -> Mapping[str, Any]:
         entered = {racer.optimizer for racer in state["runs"]}
@@ -113,18 +177,15 @@ def commands(rate_for: Callable[[State, str], float]) -> dict[str, Command]:
 
     def remove(state: State, which: str, text: str) -> Mapping[str, Any]:
         """`text` is the number of racers that the sender saw, so a repeat removes no other."""
-        return on_one(lambda *_: [])(state, which, "") if text == str(len(state["runs"])) else {}
+        return _on_one(lambda *_: [])(state, which, "") if text == str(len(state["runs"])) else {}
 
-    others = {
-        "add": add,
-        "on": on_one(lambda racer, _, text: [replace(racer, on=Flag().read(text))]),
-        "knob": on_one(lambda racer, knob, text: [racer.turned({knob: ANY_NUMBER.read(text)})]),
-        "copy": on_one(lambda racer, *_: [racer, racer]),
-        "remove": remove,
-    }
     return {
-        "rate": on_one(lambda racer, _, text: [replace(racer, lr=RATE.read(text))]),
-        **{name: _setting_no_rate(command) for name, command in others.items()},
+        "rate": _on_one(lambda racer, _, text: [replace(racer, lr=RATE.read(text))]),
+        "add": _setting_no_rate(add),
+        "on": edit(lambda racer, _, text: [replace(racer, on=Flag().read(text))]),
+        "knob": edit(lambda racer, knob, text: [racer.turned({knob: ANY_NUMBER.read(text)})]),
+        "copy": edit(lambda racer, *_: [racer, racer]),
+        "remove": _setting_no_rate(remove),
     }
 
 
@@ -151,11 +212,12 @@ def rows(
     return [
         controls.rate(
             f"rate:{i}",
-            look.label,
+            look.in_row,
             racer.lr,
             look.colour,
             guide if OPTIMIZERS[racer.optimizer].plain else None,
             span=(min(ANY_RATE[0], racer.lr), max(ANY_RATE[1], racer.lr)),
+            description=t("control.rate_of", name=look.label),
             dashed=look.dashed,
             switch={"set": f"on:{i}", "on": racer.on},
             badge=wording.badge(outcomes[i]) if i in outcomes else None,

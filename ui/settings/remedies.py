@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from core.schedules import find_schedule
+
 from ..texts import wording
 from . import racers
 from .state import State
@@ -40,8 +42,8 @@ def translator(
     if state.dragging:  # the buttons would be gone before anyone could press them
         return wording.no_remedies
     settings = _SETTINGS | dict(names or {})
-    if racer is not None:
-        settings |= dict.fromkeys(_OF_A_RACER, "runs")
+    its_own = [] if racer is None else list(state["runs"][racer].arguments)
+    settings |= dict.fromkeys(its_own, "runs")
     converters = {"stop": lambda _: "auto", "knobs": lambda knobs: knobs or {}, **(convert or {})}
 
     def setting(argument: str) -> str:
@@ -59,7 +61,9 @@ def translator(
         }
         values |= {setting(name): given[name] for name in given if setting(name) in state.table}
         if racer is not None:
-            own = {name: given[name] for name in _OF_A_RACER if name in given}
+            own = {name: given[name] for name in its_own if name in given}
+            if "schedule" in own:
+                own["schedule"] = find_schedule(own["schedule"])
             mended = replace(state["runs"][racer], **own)
             mended = replace(mended, lr=mended.lr or 0.0)  # a racer's way to leave it to `core`
             values["runs"] = racers.changed(state["runs"], racer, mended)

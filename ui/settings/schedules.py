@@ -25,11 +25,12 @@ class ScheduleKind:
 SETTING = Setting(ScheduleKind(), find_schedule(None))
 
 
+def turned(schedule: Schedule, knob: str, text: str) -> Schedule:
+    return Schedule(schedule.name, {**schedule.knobs, knob: ANY_NUMBER.read(text)})
+
+
 def _turn(state: State, knob: str, text: str) -> Mapping[str, Any]:
-    old = state["schedule"]
-    return {
-        "schedule": find_schedule(Schedule(old.name, {**old.knobs, knob: ANY_NUMBER.read(text)}))
-    }
+    return {"schedule": turned(state["schedule"], knob, text)}
 
 
 COMMANDS: dict[str, Command] = {"schedule_knob": _turn}

@@ -8,29 +8,28 @@ from core.landscapes.rate_bands import opening_rate
 from core.landscapes.surfaces import SURFACES
 
 from ..scenes import controls
-from ..scenes.formula_panel import thumbnail
 from ..scenes.scene import Spec
 from ..texts import t
-from . import formula_runs
+from . import constants, formula_runs
 from .formula_runs import Values
-from .kinds import Choice, Flag, FormulaText, Number, Setting
+from .kinds import Choice, Flag, Number, Setting
 from .state import State
 
 OWN = "own"
 # Another surface is another experiment, but an edit of one's own function is not.
-OF_THE_LANDSCAPE: dict[str, Any] = {"follows": ("surface",), "suits": ("f",)}
+OF_THE_LANDSCAPE: dict[str, Any] = {"follows": ("surface",), "suits": constants.FUNCTION}
 
 
 def formula_of(values: Values) -> str:
     if values["surface"] == OWN:
-        return str(values["f"])
+        return constants.formula_text(values)
     surface = SURFACES[values["surface"]]
     return surface.text(**{name: values[name] for name in surface.parameters})
 
 
 def _opening(values: Values) -> dict[str, Any]:
     if values["surface"] == OWN:
-        view, start = formula_runs.suggested(values["f"], values["up"])
+        view, start = formula_runs.suggested(formula_of(values), values["up"])
         return {"view": view, "start": start, "steps": 500, "rates": {}}
     return vars(SURFACES[values["surface"]])
 
@@ -56,7 +55,7 @@ def settings(surface: str) -> dict[str, Setting]:
     }
     return {
         "surface": Setting(Choice((*SURFACES, OWN)), surface),
-        "f": Setting(FormulaText(), "sin(x)cos(y) + (x² + y²)/10", linked=_on(OWN)),
+        **constants.settings("sin(x)cos(y) + (x² + y²)/10", linked=_on(OWN)),
         **parameters,
         "up": Setting(Flag(), False, follows=("surface",)),
         "view": Setting(
@@ -75,24 +74,16 @@ def settings(surface: str) -> dict[str, Setting]:
 
 
 def picker(state: State) -> list[Spec]:
-    """Thumbnails of the surfaces, and the box for a function when that is chosen."""
-    items = [
-        controls.preset(state, t(f"surface.{name}.name"), {"surface": name}, image=thumbnail(name))
-        for name in SURFACES
-    ]
-    items.append(controls.preset(state, "f(x,y)", {"surface": OWN}, hint=t("surface.own.name")))
-    label = t("control.surface", name=t(f"surface.{state['surface']}.name"))
-    pictures = controls.buttons("surface", items, label, style="pictures")
-    return (
-        [pictures, formula_runs.formula_field(state["f"])]
-        if state["surface"] == OWN
-        else [pictures]
-    )
+    """The list of landscapes, and the box for a function when that is chosen."""
+    names = {name: t(f"surface.{name}.name") for name in (*SURFACES, OWN)}
+    choice = controls.select("surface", t("surface.choose"), state["surface"], names)
+    return [choice, *(formula_runs.formula_rows(state) if state["surface"] == OWN else [])]
 
 
 def shapers(state: State) -> list[Spec]:
-    """A slider for each parameter of the surface."""
-    surface = SURFACES.get(state["surface"])
+    """A slider for each parameter of the surface; for one's own, the choice of constants."""
+    if state["surface"] == OWN:
+        return constants.chooser(state)
     return [
         controls.slider(
             name,
@@ -102,5 +93,5 @@ def shapers(state: State) -> list[Spec]:
             log=knob.low > 0,
             whole=True,
         )
-        for name, knob in (surface.parameters.items() if surface else ())
+        for name, knob in SURFACES[state["surface"]].parameters.items()
     ]

@@ -1,6 +1,6 @@
 """What stands under a player: prose, typeset mathematics, and the table of steps."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 
 import numpy as np
@@ -8,13 +8,14 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from core.formula import Formula
+from core.formula.writing import latex_name
 from core.optimizers.table import OPTIMIZERS
 from core.runs import Run
 from core.schedules import SCHEDULES, Schedule
 
 from ..settings import links
 from ..settings.state import State
-from ..texts import markdown, t
+from ..texts import markdown, notation, number, t
 
 _FIRST_STEPS, _LAST_STEPS = 900, 100
 
@@ -48,21 +49,26 @@ def typeset(formula: Formula) -> None:
         st.latex(f"J({', '.join(names)}) = {formula.latex}", width="content")
         for name, slope in zip(names, formula.gradient_latex, strict=True):
             st.latex(rf"\frac{{{partial}J}}{{{partial}{name}}} = {slope}", width="content")
+        for name, value in formula.constants.items():
+            st.latex(rf"{latex_name(name)} = \text{{{number(value, 6)}}}", width="content")
 
 
-def rules(state: State, optimizers: Iterable[str], schedule: Schedule | None = None) -> None:
-    """Each optimizer's equations and when it helps; then `schedule`, or the setting's."""
+def rules(state: State, optimizers: Iterable[str], *schedules: Schedule) -> None:
+    """Each optimizer's equations and when it helps; then `schedules`, or the setting's."""
     if not (box := opened(state, "rules", t("notes.rules"))):
         return
     with box:
         st.caption(markdown(t("notes.symbols")))
         for name in dict.fromkeys(optimizers):
             title, helps = (markdown(t(f"optimizer.{name}.{part}")) for part in ("name", "helps"))
-            equations = r"$ &emsp; $\displaystyle ".join(OPTIMIZERS[name].equations)
+            equations = r"$ &emsp; $\displaystyle ".join(
+                map(notation.latex, OPTIMIZERS[name].equations)
+            )
             st.markdown(f"**{title}** &ensp; {helps}\n\n$\\displaystyle {equations}$")
-        name = (schedule or state["schedule"]).name
-        title, symbols = (markdown(t(f"{key}.{name}")) for key in ("schedule", "schedule_symbols"))
-        st.markdown(f"**{title}** &ensp; {symbols}\n\n$\\displaystyle {SCHEDULES[name].equation}$")
+        for name in dict.fromkeys(one.name for one in schedules or [state["schedule"]]):
+            title, symbols = (markdown(t(f"{k}.{name}")) for k in ("schedule", "schedule_symbols"))
+            equation = notation.latex(SCHEDULES[name].equation)
+            st.markdown(f"**{title}** &ensp; {symbols}\n\n$\\displaystyle {equation}$")
 
 
 def sentences(texts: Iterable[str]) -> None:
@@ -84,11 +90,15 @@ def table(label: str, heads: Iterable[str], rows: Iterable[Iterable[str]]) -> No
     )
 
 
-def steps(state: State, run: Run, formula: Formula) -> None:
-    """Step, point, gradient and loss for every step, folded away."""
-    if not (box := opened(state, "steps", t("notes.steps"))):
+def steps(state: State, runs: Mapping[str, Run], formula: Formula) -> None:
+    """Step, point, gradient and loss for every step of one of `runs`, by label, folded away."""
+    if not runs or not (box := opened(state, "steps", t("notes.steps"))):
         return
-    names = formula.variables
+    labels, place = list(runs), 0
+    if len(runs) > 1:
+        title, key = t("race.column.optimizer"), f"{state.page}-steps-of"
+        place = box.selectbox(title, range(len(runs)), 0, labels.__getitem__, key, width=360)
+    run, names = runs[labels[place]], notation.parameters(formula.variables)
     slopes = (
         [t("notes.gradient")]
         if len(names) == 1
@@ -96,6 +106,8 @@ def steps(state: State, run: Run, formula: Formula) -> None:
     )
     heads = [t("player.step"), *names, *slopes, t("chart.loss")]
     values = np.column_stack([run.path, run.gradients, run.loss])
+    if np.ptp(run.rates):
+        heads, values = [*heads, t("control.rate")], np.column_stack([values, run.rates])
 
     def rows(records: slice) -> list[list[str]]:
         steps = zip(run.step_numbers[records].tolist(), values[records].tolist(), strict=True)

@@ -4,12 +4,12 @@ import core
 from core.runtime.budget import Progress
 
 from ...scenes.formula_panel import Landscape
-from ...settings import formula_runs
+from ...settings import constants, formula_runs
 from ...settings.state import State
 
 
 def run(state: State, progress: Progress | None = None) -> tuple[Landscape, core.Run]:
-    landscape = formula_runs.landscape_of(state, state["f"])
+    landscape = formula_runs.landscape_of(state, constants.formula_text(state))
     run = core.descend(
         landscape.formula, lr=state["lr"], progress=progress, **formula_runs.arguments(state)
     )

@@ -11,7 +11,7 @@ import core
 from ...scenes import charts, controls, layers, step_panel
 from ...scenes.formula_panel import Landscape, framed
 from ...scenes.scene import Scene, Spec, Track
-from ...settings import formula_runs, questions, remedies
+from ...settings import constants, formula_runs, questions, remedies
 from ...settings.state import State
 from ...texts import joined, number, numbers, t, wording
 from .settings import BOUNCING, BOWL, EXPERIMENTS, OUTCOMES, QUIZ, RATES, SETTINGS, TRIO
@@ -27,7 +27,9 @@ def trio(state: State) -> Scene:
         run = core.descend(
             landscape.formula, BOWL["start"], lr=lr, max_steps=BOWL["steps"], stop=stop
         )
-        track = Track.of(run, f"η = {numbers.as_set(lr)}", colour, among=len(TRIO))
+        track = Track.of(
+            run, f"{t('player.rate_sign')} = {numbers.as_set(lr)}", colour, among=len(TRIO)
+        )
         panel = landscape.panel([track], [run], start="")
         panel.id, panel.title, panel.badge = name, track.label, wording.badge(run.verdict)
         panel.note = _manner(landscape, run)
@@ -72,8 +74,9 @@ def scene(state: State, landscape: Landscape, run: core.Run) -> Scene:
         controls=_controls(state, landscape),
         bar=formula_runs.dimension_switch(state, landscape),
         readouts=step_panel.plain_update(landscape, track, run),
-        folds=[formula_runs.more(state)],
+        folds=[formula_runs.more(state, *constants.chooser(state))],
         beats=True,
+        layout="learning_rate",
     )
     return questions.pose(scene, state, QUIZ, run)
 
@@ -111,7 +114,7 @@ def _controls(state: State, landscape: Landscape) -> list[Spec]:
     return [
         controls.rate("lr", t("control.rate"), state["lr"], "run0", landscape.guide),
         formula_runs.start_field(state),
-        formula_runs.formula_field(state["f"]),
+        *formula_runs.formula_rows(state),
         controls.buttons("rates", rates, t("learning_rate.rates"), style="segments"),
         controls.buttons("experiments", experiments, t("learning_rate.experiments")),
     ]

@@ -5,10 +5,11 @@ from typing import Any
 import core
 from core.formula import parse
 from core.landscapes.rate_bands import opening_rate
+from core.landscapes.views import View
 
-from ...settings import formula_runs, questions, schedules
+from ...settings import constants, formula_runs, questions
 from ...settings.formula_runs import Values
-from ...settings.kinds import RATE, Choice, Flag, FormulaText, Maybe, Setting
+from ...settings.kinds import RATE, Choice, Flag, Maybe, Setting
 from ...settings.questions import Question
 
 _USUAL = {"up": False, "steps": 10_000, "stop": "loss", "tol": 1e-8}
@@ -37,18 +38,22 @@ def _known(values: Values) -> Values:
     return next((e for e in EXPERIMENTS.values() if e["f"] == values["f"]), {})
 
 
+def _suggested(values: Values) -> tuple[View, tuple[float, ...]]:
+    return formula_runs.suggested(constants.formula_text(values), values["up"])
+
+
 def _view(values: Values) -> tuple[float, ...]:
     known = _known(values).get("view")
-    return known or formula_runs.flattened(formula_runs.suggested(values["f"], values["up"])[0])
+    return known or formula_runs.flattened(_suggested(values)[0])
 
 
 def _start(values: Values) -> tuple[float, ...]:
-    return _known(values).get("start") or formula_runs.suggested(values["f"], values["up"])[1]
+    return _known(values).get("start") or _suggested(values)[1]
 
 
 def _rate(values: Values) -> float:
-    view, start = formula_runs.suggested(values["f"], values["up"])
-    return opening_rate(parse(values["f"]), view, start, "gd", values["up"])
+    formula = parse(constants.formula_text(values))
+    return opening_rate(formula, *_suggested(values), "gd", values["up"])
 
 
 def _side(run: core.Run) -> str:
@@ -70,15 +75,15 @@ _TRIO_SETTINGS = {
 }
 _RUN = ("f", "lr")  # the way in which a preset ends its run is meant for its rate alone
 _OWN_SETTINGS = {
-    "f": Setting(FormulaText(), BOWL["f"]),
+    **constants.settings(BOWL["f"]),
     "up": Setting(Flag(), lambda s: _known(s).get("up", False), suits=("f",)),
-    "view": Setting(formula_runs.SPANS, _view, suits=("f",)),
-    "start": Setting(formula_runs.POINT, _start, suits=("f",)),
-    "lr": Setting(RATE, lambda s: _known(s).get("lr") or _rate(s), suits=("f",)),
+    "view": Setting(formula_runs.SPANS, _view, suits=constants.FUNCTION),
+    "start": Setting(formula_runs.POINT, _start, suits=constants.FUNCTION),
+    "lr": Setting(RATE, lambda s: _known(s).get("lr") or _rate(s), suits=constants.FUNCTION),
     "steps": Setting(formula_runs.STEPS, _USUAL["steps"], suits=_RUN),
     "stop": Setting(formula_runs.STOP, lambda s: _known(s).get("stop", "auto"), suits=_RUN),
     "tol": Setting(formula_runs.TOLERANCE, lambda s: _known(s).get("tol", 1e-8), suits=("f",)),
     **formula_runs.DETAILS,
 }
 SETTINGS = _TRIO_SETTINGS | questions.settings(_OWN_SETTINGS, QUIZ)
-COMMANDS = schedules.COMMANDS | questions.commands(QUIZ)
+COMMANDS = formula_runs.COMMANDS | questions.commands(QUIZ)

@@ -13,7 +13,7 @@ from core.optimizers.table import OPTIMIZERS, find_optimizer
 from ...scenes import controls
 from ...scenes.formula_panel import Landscape
 from ...scenes.scene import Spec
-from ...settings import formula_runs, racers, schedules, surface_choice
+from ...settings import formula_runs, racers, surface_choice
 from ...settings.formula_runs import Values
 from ...settings.kinds import ANY_NUMBER, KNOBS, RATE, Choice, Number, Setting, Several
 from ...settings.racers import Racer
@@ -59,7 +59,7 @@ SETTINGS = {
         Several(_NAME, 1, len(OPTIMIZERS)), racers.OPENING, linked=lambda s: s["map"] == "rates"
     ),
     "optimizer": Setting(_NAME, "momentum", ("map",), adapt=_suited),
-    "lr": Setting(RATE, _rate, follows=("surface",), suits=("f", "optimizer")),
+    "lr": Setting(RATE, _rate, follows=("surface",), suits=("f", "variables", "optimizer")),
     "knobs": KNOBS,
 }
 
@@ -119,7 +119,7 @@ COMMANDS: dict[str, Command] = {
     "add": _add,
     "remove": _remove,
     "knob": _turn,
-    **schedules.COMMANDS,
+    **formula_runs.COMMANDS,
 }
 
 

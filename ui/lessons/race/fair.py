@@ -28,15 +28,20 @@ def tune(state: State, progress: Progress | None = None) -> State:
 def report(state: State, progress: Progress | None) -> Race | None:
     """How the racers stand at the rates that they have, if the race is to be judged."""
     race = _search(state, progress) if state["fair"] and is_fair(state) else None
-    return race and race.at([racer.lr for racer in state["runs"] if racer.on], progress)
+    if race is None:
+        return None
+    # A label may hold the rate, so the search, which is kept while rates change, has none.
+    pairs = zip(state["runs"], racers.looks(state["runs"]), strict=True)
+    labels = [look.label for racer, look in pairs if racer.on]
+    named = tuple(
+        replace(standing, entrant=replace(standing.entrant, label=label))
+        for standing, label in zip(race.standings, labels, strict=False)
+    )
+    return replace(race, standings=named).at([r.lr for r in state["runs"] if r.on], progress)
 
 
 def _search(state: State, progress: Progress | None) -> Race | None:
-    entrants = [
-        Entrant(racer.optimizer, racer.knobs, look.label)
-        for racer, look in zip(state["runs"], racers.looks(state["runs"]), strict=True)
-        if racer.on
-    ]
+    entrants = [Entrant(racer.optimizer, racer.knobs) for racer in state["runs"] if racer.on]
     if not entrants:
         return None
     landscape = formula_runs.landscape_of(state, surface_choice.formula_of(state))

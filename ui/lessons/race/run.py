@@ -24,7 +24,7 @@ def run(state: State, progress: Progress | None = None) -> Result:
     entered = {i: racer for i, racer in enumerate(state["runs"]) if racer.on}
     shared = formula_runs.arguments(state)
     runs = {
-        i: core.descend(landscape.formula, progress=progress, **shared, **racer.arguments)
+        i: core.descend(landscape.formula, progress=progress, **(shared | racer.arguments))
         for i, racer in in_turn(entered.items())
     }
     return Result(landscape, runs, fair.report(state, progress))

@@ -7,7 +7,7 @@ from ...scenes.scene import Scene, Spec, Track
 from ...settings import formula_runs, questions, racers, surface_choice
 from ...settings.state import State
 from ...texts import joined, t
-from . import results
+from . import knobs, results
 from .run import Result
 from .settings import CONDITIONS, QUIZ, SETTINGS
 
@@ -26,27 +26,29 @@ def scene(state: State, result: Result) -> Scene:
         readouts = step_panel.reveal(
             panel, landscape, tracks[studied], result.runs[studied], state["solid"]
         )
-    outcomes = {i: run.verdict for i, run in result.runs.items()}
+    outcomes = {i: run.verdict for i, run in result.runs.items() if run.verdict != "converged"}
+    loss = results.chart(state, result, tracks)
     race = Scene(
         list(tracks.values()),
-        [panel, results.chart(state, result, tracks)],
+        [panel, loss, *results.rate_chart(result, tracks, loss)],
         _intro(state, landscape.is_curve),
         story=[results.story(state, result, tracks)],
         controls=[
             *surface_choice.picker(state),
-            *racers.rows(state["runs"], outcomes, landscape.guide),
+            *knobs.rows(state, outcomes, landscape.guide),
             racers.adder(),
         ],
         bar=[_study(tracks, studied), *formula_runs.dimension_switch(state, landscape)],
         readouts=readouts,
         table=results.table(state, result, tracks),
         folds=[
-            racers.editor(state["runs"]),
+            knobs.editor(state),
             formula_runs.more(
                 state, *surface_choice.shapers(state), formula_runs.start_field(state)
             ),
         ],
         beats=bool(readouts),
+        layout="race",
     )
     return questions.pose(race, state, QUIZ, result.runs)
 

@@ -8,11 +8,12 @@ import core
 from core.landscapes.surfaces import SURFACES
 from core.race.tuning import STEPS
 
-from ...settings import questions, racers, schedules, surface_choice
+from ...settings import formula_runs, questions, racers, surface_choice
 from ...settings.formula_runs import Values
 from ...settings.kinds import Flag, Maybe, Number, Setting
 from ...settings.questions import Question
 from ...settings.racers import Racer
+from . import knobs
 
 
 def _opening(values: Values) -> tuple[Racer, ...]:
@@ -32,6 +33,8 @@ CONDITIONS = tuple(name for name in _LANDSCAPE if name != "solid")
 def fair_conditions(values: Values) -> dict[str, Any]:
     """A fair race has a constant rate, no noise, the usual stop rule, and a record of each step."""
     plain = {name: _LANDSCAPE[name].default for name in ("stop", "schedule", "noise")}
+    if any(racer.schedule for racer in values["runs"]):
+        plain["runs"] = tuple(replace(racer, schedule=None) for racer in values["runs"])
     return plain | {"steps": min(values["steps"], int(STEPS.high))}
 
 
@@ -46,7 +49,9 @@ def _needs_tuning(values: Values) -> bool:
 
 _TABLE = {
     **_LANDSCAPE,
-    "runs": Setting(racers.KIND, _opening, adapt=_rerated, **surface_choice.OF_THE_LANDSCAPE),
+    "runs": Setting(
+        racers.SCHEDULED_KIND, _opening, adapt=_rerated, **surface_choice.OF_THE_LANDSCAPE
+    ),
     "fair": Setting(Flag(), False, CONDITIONS, linked=lambda s: s["fair"]),
     "tune": Setting(Flag(), _needs_tuning, ("fair",), linked=False),
     "inside": Setting(
@@ -73,5 +78,10 @@ QUIZ = {
     "trap": Question(_pair("trap", "gd", "momentum"), ("gd", "momentum"), _lowest),
     "plateau": Question(_pair("plateau", "gd", "adam"), ("gd", "adam"), _lowest),
 }
-SETTINGS = questions.settings(_TABLE, QUIZ)
-COMMANDS = racers.commands(surface_choice.rate_for) | schedules.COMMANDS | questions.commands(QUIZ)
+SETTINGS = questions.settings(_TABLE, QUIZ) | {"sliders": knobs.SLIDERS}
+COMMANDS = (
+    racers.commands(surface_choice.rate_for)
+    | knobs.COMMANDS
+    | formula_runs.COMMANDS
+    | questions.commands(QUIZ)
+)

@@ -10,8 +10,12 @@ import { regions } from "./regions.js";
 /** @import { ArrivalLayer, Cursor, Head, Layer, Line, Mark, ModelLayer, PathLayer, Point, Projection } from "./types.js" */
 /** @import { ShapeLayer, Span, StillLayer, Style, Track } from "./types.js" */
 
+/** @typedef {{kind: "name", track: number, at: Point, since: number, label: string}} NameLayer */
+/** @typedef {{kind: "guide", x: Float64Array, y: Float64Array, size: number, dashed: number} | {kind: "label"}} Drawn */
+/** @typedef {Drawn & {at: Point, label: string, colour: string}} Annotation */
+
 /**
- * @param {Layer} layer
+ * @param {Layer | NameLayer | Annotation} layer
  * @param {Track[]} tracks
  * @param {(track: Track) => Cursor} cursorOf
  * @param {Projection} projection
@@ -24,6 +28,8 @@ export function marksOf(layer, tracks, cursorOf, projection) {
   switch (layer.kind) {
     case "path":
       return path(layer, track, cursor, projection);
+    case "name":
+      return mix(track.times[cursor.from], track.times[cursor.to], cursor.moved) < layer.since ? [] : labelled(layer.label, layer.at, track.colour);
     case "model":
       return model(layer, track, cursor);
     case "shape":
@@ -167,7 +173,7 @@ function arrival({ at, label }, { times, colour }, { from, to, moved }) {
 }
 
 /**
- * @param {StillLayer} layer
+ * @param {StillLayer | Annotation} layer
  * @param {Projection} projection
  * @returns {Mark[]}
  */
@@ -176,6 +182,10 @@ function still(layer, { ranges: [across], box, toData }) {
   switch (layer.kind) {
     case "target":
       return [{ kind: "target", at: layer.at, colour }, ...labelled(label, layer.at, colour, true)];
+    case "label":
+      return labelled(label, layer.at, colour);
+    case "guide":
+      return [{ ...layer, kind: "line", at: undefined }, ...labelled(label, layer.at, colour)];
     case "level":
       return [{ kind: "line", x: across, y: [layer.y, layer.y], colour, size: 1.2, dashed: 1 }, ...labelled(label, [across[1], layer.y], colour)];
     case "points":
