@@ -34,7 +34,7 @@ def main() -> None:
 
     from streamlit.web import cli
 
-    cli.main(["run", str(HERE / "app.py"), *options], prog_name="descent-lab")
+    cli.main(["run", str(HERE / "server.py"), *options], prog_name="descent-lab")
 
 
 def _set_defaults() -> None:

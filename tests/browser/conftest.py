@@ -1,14 +1,17 @@
 import pytest
 from playwright.sync_api import expect
 
-from .harness import LAPTOP, chromium, serve
+from tests.hosting.servers import launch
+
+from .harness import LAPTOP, chromium
 
 expect.set_options(timeout=60_000)  # a first visit may have to compile the engine
 
 
 @pytest.fixture(scope="session")
 def server():
-    with serve() as process:
+    """What `make run` starts. Tests of the bare `streamlit run` start their own."""
+    with launch() as process:
         yield process
 
 

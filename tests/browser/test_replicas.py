@@ -21,6 +21,7 @@ pytestmark = pytest.mark.skipif(
     reason="NOT TESTED: deploy/nginx.conf needs nginx on PATH",
 )
 
+SESSIONS = "/_stcore/metrics?families=active_sessions"
 SCENE = "root => [root.player.scene.key, location.search]"
 
 
@@ -33,9 +34,9 @@ def cluster(tmp_path):
 
 def serving(cluster):
     """The replicas that have a visitor."""
-    stats = "/_stcore/metrics?families=active_sessions"
     alive = [one for one in cluster.replicas if one.poll() is None]
-    return [one for one in alive if "active_sessions 0" not in requests.get(one.url + stats).text]
+    counts = [requests.get(one.url + SESSIONS).text for one in alive]
+    return [one for one, count in zip(alive, counts, strict=True) if "sessions 0" not in count]
 
 
 def set_rate(player, rate):
@@ -76,20 +77,30 @@ def test_an_upload_and_its_downloads_pass_through(visit, cluster):
 
 
 def test_a_class_behind_one_address_is_spread_and_each_visitor_stays_put(cluster):
-    async def visit_first_replica():
+    def replica_of(student):
+        """Only the first has a visitor, which tells the two apart."""
+        return "active_sessions 0" in student.get(cluster.url + SESSIONS).text
+
+    async def watch_class():
+        answers = set()
         async with Visitor.connected(cluster.replicas[0].url) as visitor:
             await visitor.open()
-            return next(iter(visitor.scenes().values()))["assets"]["folder"]
+            for _ in range(30):
+                with requests.Session() as student:
+                    student.get(f"{cluster.url}/", headers={"Accept": "text/html"})
+                    answers.add(tuple(replica_of(student) for _ in range(3)))
+            return answers, {replica_of(requests) for _ in range(10)}
 
-    # Only a replica that has had a visitor serves the player, which tells the two apart.
-    module = f"{cluster.url}/{finish(visit_first_replica())}/player.js"
-    answers = set()
-    for _ in range(30):
-        with requests.Session() as student:
-            student.get(f"{cluster.url}/", headers={"Accept": "text/html"})
-            answers.add(tuple(student.get(module).ok for _ in range(3)))
-    assert answers == {(True, True, True), (False, False, False)}
-    assert len({requests.get(module).ok for _ in range(10)}) == 1  # without cookies
+    with_cookies, without = finish(watch_class())
+    assert with_cookies == {(True, True, True), (False, False, False)}
+    assert len(without) == 1
+
+    # Any replica has every asset from the start, and nginx passes its compressed copy on.
+    [player] = re.findall(r"assets/player\.\w+\.js", requests.get(f"{cluster.url}/").text)
+    for server in (cluster, *cluster.replicas):
+        answer = requests.head(f"{server.url}/{player}", headers={"Accept-Encoding": "br"})
+        assert answer.headers["Content-Encoding"] == "br"
+        assert "immutable" in answer.headers["Cache-Control"]
 
 
 def test_a_visitor_is_back_at_the_same_scene_when_their_replica_stops(browser, cluster):

@@ -5,7 +5,7 @@
  * @import { Player } from "../player/js/player.js"
  * @import { Host } from "../player/js/types.js"
  *
- * @typedef {{plotly: string, folder: string, modules: string[]}} Assets
+ * @typedef {{player: string, plotly: string}} Assets  Addresses: see served.py.
  * @typedef {{page: string, name: string, memo: string | null, settings: string[], token: string, restored: boolean}} Visit
  * @typedef {{assets: Assets, visit: Visit, link: string | null}} Data  And the scene: see component.py.
  *
@@ -15,7 +15,7 @@
  * @property {(name: string, value: object) => void} setTriggerValue
  */
 
-/** @type {Promise<[{Player: typeof Player}, ...unknown[]]> | undefined} */
+/** @type {Promise<[{Player: typeof Player}, unknown]> | undefined} */
 let loading;
 /** @type {Map<string, Channel>} Each player's channel. Changes in it outlast the player. */
 const channels = new Map();
@@ -35,16 +35,18 @@ const connected = () => app().dataset.testConnectionState === "CONNECTED";
 const idle = () => connected() && app().dataset.testScriptState === "notRunning";
 
 /**
- * Everything is asked for at once, so that no module waits for the one that imports it.
- * @param {Assets} assets
+ * One of our scripts. The launcher's first HTML has already asked for it. A bare server sends a
+ * gzipped file with no word on caching, but its address changes with it, so any kept copy will do.
+ * @param {string} path
  */
-function load({ plotly, folder, modules }) {
-  const here = (/** @type {string} */ path) => new URL(path, location.href).href;
-  const script = new Promise((onload, onerror) => {
-    document.head.append(Object.assign(document.createElement("script"), { src: here(plotly), onload, onerror }));
-  });
-  const imports = modules.map((name) => import(here(`${folder}/${name}`)));
-  return Promise.all([imports[modules.indexOf("player.js")], script, ...imports]);
+async function load(path) {
+  const address = new URL(path, location.href).href;
+  if (!path.endsWith(".gz")) return import(address);
+  const kept = await fetch(address, { cache: "force-cache" });
+  const { body } = kept.ok ? kept : await fetch(address, { cache: "reload" });
+  const unpacked = body?.pipeThrough(new DecompressionStream("gzip"));
+  const script = await new Response(unpacked, { headers: { "Content-Type": "text/javascript" } }).blob();
+  return import(URL.createObjectURL(script));
 }
 
 /**
@@ -127,7 +129,7 @@ export default async function mount({ data, parentElement, setTriggerValue }) {
     follow(data.link);
   }
   parentElement.data = data;
-  const [{ Player }] = await (loading ??= load(data.assets));
+  const [{ Player }] = await (loading ??= Promise.all([load(data.assets.player), load(data.assets.plotly)]));
   const isNew = !parentElement.player;
   if (isNew) showTab();
   const player = (parentElement.player ??= new Player(parentElement, host(parentElement)));
