@@ -83,7 +83,7 @@ class Run:
     step_numbers: np.ndarray
     verdict: str
     finding: Finding  # the cause of the verdict, its figures, and remedies
-    evaluations: int  # of the gradient
+    evaluations: int  # the points at which its rule needed the gradient, or only the loss
     cut_short: bool = False  # by the budget of work
     settings: Mapping[str, Any] = field(default_factory=dict)  # keyword arguments that repeat it
     # What `anatomy` replays, (records, 1 + slots, dimensions): the gradient as the rule got it,

@@ -8,7 +8,8 @@ from ..diagnosis.compiled_judge import judge
 from ..diagnosis.evidence import method_of
 from ..diagnosis.find_minimum.plane import Plane
 from ..formula import Formula, evaluator
-from ..optimizers.dispatch import KNOBS, SLOTS
+from ..optimizers.dispatch import KNOBS
+from ..optimizers.guided import state_rows
 from ..runs import Stop, record_size
 from ..schedules import MEMORY
 from . import compiled_loop
@@ -61,14 +62,16 @@ def _loop_settings(
         d,
         setup.sign,
         setup.optimizer.code,
-        len(setup.optimizer.state) if setup.optimizer.takes_batches else SLOTS,
+        state_rows(setup.optimizer, d),
+        not setup.optimizer.takes_batches,
+        setup.optimizer.needs_hessian,
         setup.schedule.code,
         setup.max_steps,
         setup.stop is None,
         *(setup.stop or Stop()).pack(),
         target=np.inf if target is None else setup.sign * target,
         watch_from=last_windows if unstoppable and setup.optimizer.takes_batches else 0,
-        noisy=setup.noise > 0,
+        noisy=setup.noisy,
     )
 
 
@@ -90,7 +93,7 @@ class Block:
         self._plane = plane_of(formula, setup.sign)
         knobs = (*map(float, setup.knobs.values()), *[0.0] * KNOBS)[:KNOBS]
         self._knobs = knobs, setup.schedule.pack()
-        self._random = np.random.default_rng(setup.seed) if setup.noise else None
+        self._random = np.random.default_rng(setup.seed) if setup.noisy else None
 
         n, d = self.count, self.d
         code, constants = self.formula.program
@@ -166,5 +169,5 @@ class Block:
     def judge(self) -> np.ndarray:
         """Fill in the field "verdict", and say what lies below the end of each run."""
         setup = self.setup
-        method = method_of(setup.optimizer, setup.knobs, setup.stop, setup.noise > 0)
+        method = method_of(setup.optimizer, setup.knobs, setup.stop, setup.noisy)
         return judge(method, self._plane, self._lanes, self.count)

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..formula.evaluator import evaluate, evaluate_one, is_undefined
-from ..optimizers.dispatch import NEWTON, SLOTS, apply_rule, guided_step, is_guided
+from ..optimizers.dispatch import apply_rule
+from ..optimizers.guided import COLLAPSED, STEPPED, guided_step
 from ..runs import next_kept
 from ..runtime.jit import kernel
 from ..schedules import CONSTANT, MEMORY, PLATEAU, rate_share
@@ -35,7 +36,8 @@ PITCH = WIDTH + 8  # rows a power of two apart would fight over the same lines o
 # With one variable, y repeats x. An ascent is the descent of the negated function.
 # fmt: off
 _FIELDS = (
-    "run", "lr", "rate", "steps", "evaluations", "ending", "verdict",
+    "run", "lr", "rate", "steps", "ending", "verdict",
+    "evaluations", "outcome",            # of a guided rule: those beyond one a step; see `STEPPED`
     "x0", "y0", "loss0", "gx0", "gy0",   # the start
     "x", "y", "loss", "gx", "gy",        # the last point at which everything was finite
     "loss_before", "stride",             # the loss one step earlier; the length of that step
@@ -60,6 +62,8 @@ class LoopSettings(NamedTuple):
     sign: float  # −1 to ascend
     optimizer: int
     slots: int  # the rows of state that it uses
+    guided: bool  # it steps by `guided_step`, and not by `apply_rule`
+    needs_hessian: bool
     schedule: int
     max_steps: int
     default_stop: bool
@@ -143,15 +147,20 @@ def _open_window(lanes: Any, n: int, t: int, max_steps: int) -> int:
 
 
 @kernel(inner=True)
-def _objective(problem: Any, point: np.ndarray, gradient: np.ndarray) -> float:
+def _loss_at(problem: Any, point: np.ndarray) -> float:
     code, r, sign = problem
-    d = len(point)
-    for j in range(d):
+    for j in range(len(point)):
         r[j, 0] = point[j]
     evaluate_one(code, r)
-    for j in range(d):
-        gradient[j] = sign * r[d + 1 + j, 0]
-    return sign * r[d, 0]
+    return sign * r[len(point), 0]
+
+
+@kernel(inner=True)
+def _objective(problem: Any, point: np.ndarray, gradient: np.ndarray) -> float:
+    loss, (_, r, sign) = _loss_at(problem, point), problem
+    for j in range(len(point)):
+        gradient[j] = sign * r[len(point) + 1 + j, 0]
+    return loss
 
 
 @kernel(_nrt=True, inner=True)
@@ -167,25 +176,26 @@ def _guide(
 ) -> None:
     """The rules that need the objective take their runs one at a time."""
     code, hessian_code, scratch, hessian_scratch = programs
-    d, width = plan.d, r.shape[1]
-    theta, g, hessian, own = np.empty(d), np.empty(d), np.empty((d, d)), np.empty((SLOTS, d))
+    d, width, slots = plan.d, r.shape[1], plan.slots
+    theta, g, hessian, own = np.empty(d), np.empty(d), np.empty((d, d)), np.empty((slots, d))
     for i in range(n):
         for j in range(d):
             theta[j] = hessian_scratch[j, 0] = r[j, i]
             g[j] = gradients[j * width + i]
-            for slot in range(SLOTS):
+            for slot in range(slots):
                 own[slot, j] = state[slot, j * width + i]
-        if plan.optimizer == NEWTON:
+        if plan.needs_hessian:
             evaluate_one(hessian_code, hessian_scratch)
             for j in range(d * d):
                 hessian[j // d, j % d] = plan.sign * hessian_scratch[2 * d + 1 + j, 0]
         problem, loss, rate = (code, scratch, plan.sign), lanes.loss[i], lanes.rate[i]
-        lanes.evaluations[i] += guided_step(
-            plan.optimizer, _objective, problem, theta, loss, g, hessian, rate, own, knobs
+        tries, lanes.outcome[i] = guided_step(
+            plan.optimizer, _objective, _loss_at, problem, theta, loss, g, hessian, rate, own, knobs
         )
+        lanes.evaluations[i] += tries - 1
         for j in range(d):
             r[j, i] = theta[j]
-            for slot in range(SLOTS):
+            for slot in range(slots):
                 state[slot, j * width + i] = own[slot, j]
 
 
@@ -255,7 +265,7 @@ def advance(
         np.intp(1) if many is None else r.shape[1],
     )
     n, t, first = clock[GOING_COUNT], clock[STEP], max(clock[STEP], 0)
-    guided = is_guided(plan.optimizer)
+    guided = plan.guided
 
     while n > 0 and t < until:
         n = np.intp(1) if many is None else n
@@ -314,7 +324,10 @@ def advance(
                 if t == 0 and plan.default_stop and lanes.ending[i] == STOP_RULE:
                     lanes.ending[i] = GOING  # noise or weight decay may yet move it
                 stuck = guided and t > 0 and lanes.stride[i] == 0 and not plan.noisy
-                if stuck and plan.default_stop:
+                if lanes.outcome[i] != STEPPED and lanes.ending[i] != BLEW_UP:
+                    lanes.ending[i] = STOP_RULE if lanes.outcome[i] == COLLAPSED else GOING
+                    ended = 1
+                elif stuck and plan.default_stop:
                     lanes.ending[i], ended = STOP_RULE, 1
 
         if t == clock[DUE] and record.size > 0 and lanes.ending[0] == GOING:

@@ -102,7 +102,7 @@ class PlainEngine:
         return self.objective if sign > 0 else Negated(self.objective)
 
     def run(self, setup: Setup, start: np.ndarray, lr: float, budget: Budget) -> Judged:
-        method = method_of(setup.optimizer, setup.knobs, setup.stop, setup.noise > 0)
+        method = method_of(setup.optimizer, setup.knobs, setup.stop, setup.noisy)
         trace = follow(self.facing(setup.sign), start, lr, setup, budget)
         return self.judge(trace, method, setup.sign)
 
@@ -159,6 +159,15 @@ Engine = CompiledEngine | PlainEngine
 
 
 def find_engine(given: Any, gradient: Any, compiled: bool = True) -> Engine:
+    """The faster of the two that can descend what is given."""
+    if compiled and isinstance(given, str | Formula) and gradient is None:
+        formula = parse(given, MOST_VARIABLES)
+        if len(formula.variables) <= DRAWN_VARIABLES:
+            return CompiledEngine(formula)
+    return plain_engine(given, gradient)
+
+
+def plain_engine(given: Any, gradient: Any) -> PlainEngine:
     """For a formula, a Python function with or without its gradient, or an objective."""
     is_formula = isinstance(given, str | Formula)
     if callable(given) and not isinstance(given, Objective):
@@ -171,8 +180,6 @@ def find_engine(given: Any, gradient: Any, compiled: bool = True) -> Engine:
     if not is_formula:
         return PlainEngine(given)
     formula = parse(given, MOST_VARIABLES)
-    if compiled and len(formula.variables) <= DRAWN_VARIABLES:
-        return CompiledEngine(formula)
     smooth, saturates = traits(formula)
     objective = FormulaObjective(formula)
     return PlainEngine(objective, formula.variables, smooth=smooth, saturates=saturates)

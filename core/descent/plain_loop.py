@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..optimizers.dispatch import SLOTS, plain_guided_step
+from ..optimizers.guided import COLLAPSED, STEPPED, plain_guided_step, state_rows
 from ..runs import Stop, next_kept
 from ..runtime.budget import Budget
 from .endings import BLEW_UP, BLOWN, FALLEN, FELL_AWAY, GOING, SETTLED, STOP_RULE, UNDEFINED
@@ -28,24 +28,25 @@ class Step(NamedTuple):
     loss: float
     gradient: np.ndarray
     rate: float
-    evaluations: int  # of the gradient, so far
+    evaluations: int  # so far
     inner: tuple[np.ndarray, ...]  # the gradient as the rule got it, and the rule's state
+    outcome: int = STEPPED
 
 
 def walk(objective: Objective, theta: np.ndarray, lr: float, setup: Setup) -> Iterator[Step]:
     """The start, and then one step after another for ever. It always goes down: see `Negated`."""
     optimizer, knobs = setup.optimizer, tuple(setup.knobs.values())
-    state: Any = np.zeros((len(optimizer.state) if optimizer.takes_batches else SLOTS, len(theta)))
+    state: Any = np.zeros((state_rows(optimizer, len(theta)), len(theta)))
     random, share = np.random.default_rng(setup.seed), setup.schedule.shares(setup.max_steps)
-    rate, evaluations = lr, 0
+    rate, evaluations, tries, outcome = lr, 0, 1, STEPPED
     inner: tuple[np.ndarray, ...] = ()
 
     for t in count():
         loss, gradient = objective.value(theta), objective.gradient(theta)
-        yield Step(t, theta, loss, gradient, rate, evaluations, inner)
+        yield Step(t, theta, loss, gradient, rate, evaluations, inner, outcome)
 
         rate, g = lr * share(t, loss), gradient
-        if setup.noise:
+        if setup.noisy:
             g = g + setup.sign * setup.noise * random.standard_normal(len(theta))
         if optimizer.takes_batches:
             inner = (g, *state)
@@ -53,11 +54,16 @@ def walk(objective: Objective, theta: np.ndarray, lr: float, setup: Setup) -> It
         else:  # it looks at the objective itself, and works in place
             hessian = curvature_of(objective, theta) if optimizer.needs_hessian else None
             theta, state = theta.copy(), state.copy()
-            evaluations += plain_guided_step(
-                optimizer.code, _measure, objective, theta, loss, g, hessian, rate, state, knobs
+            calls = _measure, _loss_at, objective
+            tries, outcome = plain_guided_step(
+                optimizer.code, *calls, theta, loss, g, hessian, rate, state, knobs
             )
             inner = (g, *state)
-        evaluations += 1
+        evaluations += tries
+
+
+def _loss_at(objective: Objective, theta: np.ndarray) -> float:
+    return objective.value(theta)
 
 
 def _measure(objective: Objective, theta: np.ndarray, gradient: np.ndarray) -> float:
@@ -154,10 +160,12 @@ class _Watch:
         if travel > self.reach * (BLOWN if step.loss > first.loss else FALLEN):
             return BLEW_UP if step.loss > first.loss else FELL_AWAY
 
+        if step.outcome != STEPPED:
+            return STOP_RULE if step.outcome == COLLAPSED else GOING
         if self.setup.stop is None:  # not at the start: noise or weight decay may yet move it
             stride = abs(step.theta - before.theta).max()
             stops = steep <= SETTLED**2 * self.steepest and stride <= SETTLED * travel
-            stops |= stride == 0 and not (self.setup.optimizer.takes_batches or self.setup.noise)
+            stops |= stride == 0 and not (self.setup.optimizer.takes_batches or self.setup.noisy)
             return STOP_RULE if stops and step.t > 0 else GOING
         stops = step.t > 0 and abs(step.loss - before.loss) < self.loss_change
         return STOP_RULE if stops or abs(step.gradient).max() <= self.gradient else GOING

@@ -87,5 +87,10 @@ class Setup:
         return vars(self) | {"optimizer": self.optimizer.name}
 
     @property
+    def noisy(self) -> bool:
+        """Whether noise reaches the run. It is added to the gradient, which a rule may ignore."""
+        return self.noise > 0 and self.optimizer.uses_gradient
+
+    @property
     def sign(self) -> float:
         return -1.0 if self.maximize else 1.0

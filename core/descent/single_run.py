@@ -16,7 +16,7 @@ from ..runs import VERDICTS, Run, Stop, record_size
 from ..runtime.budget import Budget, Progress
 from ..schedules import Schedule
 from .endings import UNDEFINED
-from .engines import Engine, Judged, PlainEngine, find_engine
+from .engines import Engine, Judged, find_engine, plain_engine
 from .objective import Objective
 from .plain_loop import Step, Trace, record
 from .setup import Setup, check_progress, numbers
@@ -24,7 +24,7 @@ from .setup import Setup, check_progress, numbers
 Function = Callable[[np.ndarray], Any]
 
 MOST_RECORDED = 30_000_000  # numbers in a path; with its gradients, and a copy, about a gigabyte
-MOST_FOR_HESSIAN = 200  # variables: a step of Newton's method takes their cube
+MOST_FOR_MATRIX = 200  # variables: a step of Newton's method takes their cube, BFGS's their square
 PLAIN_STEP = 1e-3  # a recorded step within this share of −ηg is one of plain descent
 
 
@@ -57,8 +57,7 @@ def descend(
     lr = setup.optimizer.lr if lr is None else LR.check("lr", lr)
     point = np.atleast_1d(numbers("start", start))
     _check_size(engine, point.shape, setup)
-    if setup.optimizer.needs_hessian and len(point) > MOST_FOR_HESSIAN:
-        raise InputError("run.hessian_too_large", count=len(point), limit=MOST_FOR_HESSIAN)
+    setup.optimizer.check_size(len(point), MOST_FOR_MATRIX)
 
     budget = Budget(progress)
     judged = engine.run(setup, point, lr, budget)
@@ -90,8 +89,7 @@ def judge(
         raise InputError("run.path")
     setup = Setup.checked(optimizer or "gd", len(points) - 1, Stop(), knobs, None, maximize)
     check_progress(progress)
-    engine = find_engine(formula, gradient, compiled=False)
-    assert isinstance(engine, PlainEngine)
+    engine = plain_engine(formula, gradient)
     _check_size(engine, points.shape[1:], setup)
     objective, budget = engine.facing(setup.sign), Budget(progress)
 

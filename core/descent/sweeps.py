@@ -38,7 +38,7 @@ class Sweep:
     final: np.ndarray  # (runs, dimensions)
     loss: np.ndarray
     steps: np.ndarray
-    evaluations: np.ndarray  # of the gradient
+    evaluations: np.ndarray
     codes: np.ndarray  # each verdict's index in `VERDICTS`
     verdicts: np.ndarray
     cut_short: bool

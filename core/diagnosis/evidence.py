@@ -19,7 +19,8 @@ def method_of(
 ) -> Method:
     limit = optimizer.stable_rate(1.0, knobs) or np.inf
     stops_on_loss = stop is not None and bool(stop.loss_change)
-    return Method(limit, optimizer.coasts, optimizer.adaptive, noisy, stops_on_loss)
+    habits = optimizer.never_climbs, optimizer.uses_gradient
+    return Method(limit, optimizer.coasts, optimizer.adaptive, noisy, stops_on_loss, *habits)
 
 
 def motion_of(trace: Trace) -> Motion:

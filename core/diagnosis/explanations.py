@@ -11,7 +11,7 @@ from ..descent.setup import Setup
 from ..findings import Finding, LazyRemedies
 from ..runs import NEAR, VERDICTS
 from .remedies import Failure, find_remedies
-from .verdicts import AT_LIMIT, MINIMUM, RESOLUTION, UNKNOWN
+from .verdicts import AT_LIMIT, FLAT, MINIMUM, RESOLUTION, UNKNOWN
 
 DECAYED = 0.01  # of the first rate: next to nothing
 _FLOWN_OFF = ("left_domain", "unbounded", "diverged")
@@ -136,9 +136,14 @@ def _growth(setup: Setup, product: float) -> float:
 
 
 def _why_stalled(setup: Setup, judged: Judged, lr: float) -> str:
-    trace = judged.trace
-    if not trace.gradients[-1].any():
+    trace, rule = judged.trace, setup.optimizer
+    stopped = trace.ending == STOP_RULE
+    if not trace.gradients[-1].any() and (rule.uses_gradient or judged.below == FLAT):
         return "flat"
-    if trace.rates[-1] < DECAYED * lr:
+    if not rule.uses_gradient and stopped and not (setup.stop and judged.stride):
+        return "collapsed"
+    if trace.rates[-1] < DECAYED * lr and rule.uses_gradient:
         return "rate_decayed"
-    return "stopped_early" if trace.ending == STOP_RULE and setup.stop else "stalled"
+    if rule.never_climbs and judged.stride == 0:
+        return "nothing_lower"
+    return "stopped_early" if stopped and setup.stop else "stalled"

@@ -114,6 +114,8 @@ def _ideas(setup: Setup, failure: Failure, limit: float, span: float) -> Iterato
         yield "decay", {"schedule": "cosine"}, *once
     if setup.optimizer.has_rate:
         yield "rate", {}, "lr", rates
+    if verdict == "stalled" and not setup.optimizer.uses_gradient:
+        yield "simplex_size", {}, "lr", [float(f"{span * share:.1g}") for share in (0.5, 0.05)]
     if verdict == "stalled" and setup.stop is not None:
         yield "default_stop", {"stop": None}, "lr", [lr, *rates]
     if verdict == "step_limit" and can_go_longer:
@@ -122,7 +124,7 @@ def _ideas(setup: Setup, failure: Failure, limit: float, span: float) -> Iterato
         yield "steps", {"max_steps": FULL_RECORD}, "lr", rates[:3]  # a stable rate may be slow
     if verdict == "oscillating" and steady:
         yield "decay_and_rate", {"schedule": "cosine"}, "lr", [lr, *rates]
-    if setup.noise:
+    if setup.noisy:
         yield "no_noise", {"noise": 0.0}, "lr", [lr, *rates]
     yield "search", searching, *once
     if verdict == "stalled":
@@ -133,6 +135,8 @@ def _rates(setup: Setup, lr: float, limit: float, span: float) -> list[float]:
     """Round rates worth a try: below the stable limit, or else in scale with the way."""
     if not setup.optimizer.takes_batches:
         guesses = [setup.optimizer.lr, setup.optimizer.lr / 4]
+        if setup.optimizer.never_climbs:  # a first try that is too long does no harm
+            guesses += [lr * 10, lr * 1000]
     elif math.isfinite(limit):
         guesses = [limit * share for share in (0.5, 0.9, 0.25, 0.1, 0.03, 0.01)]
         guesses += [lr / 10, lr * 10]

@@ -52,6 +52,8 @@ class Method(NamedTuple):
     adaptive: bool = False
     noisy: bool = False  # its gradients are, by added noise or by batches
     stops_on_loss: bool = False  # a rule on the change of the loss can end it
+    never_climbs: bool = False  # so it cannot bounce, however its gradient turns
+    uses_gradient: bool = True  # if not, a level place cannot hold it, and a pause is no stall
 
 
 class Motion(NamedTuple):
@@ -158,6 +160,8 @@ def decide(method: Method, motion: Motion, place: Place) -> int:
         stuck = bouncing and not _gets_closer(motion, floor, method.noisy or method.adaptive)
         stuck = stuck or motion.held_by_noise
     growing = not method.adaptive and motion.growing >= max(1.0, min(motion.steps, LONG_GROWTH))
+    if method.never_climbs:
+        bouncing = stuck = growing = False
     if place.kinked and motion.high < motion.old_high:
         growing = False  # it zigzags down a crease whose walls happen to steepen
 
@@ -179,13 +183,13 @@ def decide(method: Method, motion: Motion, place: Place) -> int:
         return DIVERGED
 
     near, rests = is_near(place), _rests(method, motion, place, stuck)
-    if place.saddle and rests:
+    if place.saddle and rests and method.uses_gradient:
         return SADDLE
     if place.below == MINIMUM and near and rests and (place.flat or place.miss <= CLOSE):
         return CONVERGED
 
     vanished = motion.steps > 0 and motion.stride * motion.slope <= VANISHED * place.remaining
-    vanished = vanished and (rests or not near)
+    vanished = vanished and (rests or not near) and method.uses_gradient
     if stuck and not vanished:
         return OSCILLATING
     if stopped or vanished or place.below == FLAT:

@@ -1,34 +1,22 @@
-"""One step of any optimizer, for compiled loops to call."""
+"""One step of any rule that treats each coordinate alone, for compiled loops to call."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload, register_jitable
 
 from ..formula.elementary import EXP_REACH, exp
-from ..runtime.jit import kernel
-from . import rules, searches
+from . import rules
 from .table import OPTIMIZERS
 
-NEWTON = OPTIMIZERS["newton"].code
-CONJUGATE_GRADIENT = OPTIMIZERS["conjugate_gradient"].code
-LINE_SEARCH = OPTIMIZERS["line_search"].code
-
-# The rows of `state` as `guided_step` uses them; α and β are repeated for every coordinate.
-DIRECTION, OLD_GRADIENT, OLD_DIRECTION, ALPHA, BETA = range(5)
-SLOTS = max(BETA + 1, *(len(entry.state) for entry in OPTIMIZERS.values()))
+SLOTS = max(len(entry.state) for entry in OPTIMIZERS.values())
 KNOBS = max(len(entry.knobs) for entry in OPTIMIZERS.values())
 
 _COORDINATEWISE = [entry for entry in OPTIMIZERS.values() if entry.takes_batches]
 for _entry in _COORDINATEWISE:
     register_jitable(error_model="numpy", forceinline=True)(_entry.rule)
-
-for _rule in (searches.line_search, searches.conjugate_gradient, searches.newton):
-    register_jitable(error_model="numpy")(_rule)
 
 
 @overload(rules.faded, jit_options={"error_model": "numpy", "forceinline": True})
@@ -53,7 +41,7 @@ def apply_rule(
 
     which Numba cannot be told in Python, since each rule has its own number of arguments. `lr` is
     an array, or one number for all. `count` may be a pair, for `range(first, last)`.
-    `state` has `SLOTS` rows. Arrays must be contiguous.
+    `state` has the rule's rows, `SLOTS` at most. Arrays must be contiguous.
     If `knobs` is a tuple (of `KNOBS` numbers), what depends on it alone is worked out only once.
     """
     real = types.float64
@@ -103,51 +91,3 @@ def apply_rule(
     rates = real if one_rate else lr
     span = types.UniTuple(types.intp, 2) if ranged else types.intp
     return types.void(types.intp, span, theta, g, rates, real, state, knobs), write
-
-
-@kernel(inline="always")
-def is_guided(code: int) -> bool:
-    """Whether this optimizer steps by `guided_step`, and not by `apply_rule`."""
-    return (code == LINE_SEARCH) | (code == CONJUGATE_GRADIENT) | (code == NEWTON)
-
-
-def _guided(search: Callable[..., tuple[float, int]]) -> Callable[..., int]:
-    def guided_step(
-        code: int,
-        objective: Callable[[Any, np.ndarray, np.ndarray], float],
-        problem: Any,
-        theta: np.ndarray,
-        loss: float,
-        g: np.ndarray,
-        hessian: Any,
-        lr: float,
-        state: np.ndarray,
-        knobs: Any,
-    ) -> int:
-        """Step `theta` in place by a rule of `searches`; return the extra evaluations it took.
-
-        Only Newton's method reads `hessian`, and only the others call `objective`.
-        """
-        d = state[DIRECTION]
-        for i in range(len(theta)):
-            state[OLD_DIRECTION, i] = d[i]
-        alpha, beta, evaluations = lr, 0.0, 0
-        if code == NEWTON:
-            searches.newton(g, d, hessian, knobs[0])
-        else:
-            if code == CONJUGATE_GRADIENT:
-                beta = searches.conjugate_gradient(g, d, state[OLD_GRADIENT])
-            else:
-                searches.line_search(g, d)
-            alpha, evaluations = search(objective, problem, theta, loss, g, d, lr)
-        for i in range(len(theta)):
-            theta[i] += alpha * d[i]
-            state[ALPHA, i], state[BETA, i] = alpha, beta
-        return evaluations
-
-    return guided_step
-
-
-plain_guided_step = _guided(searches.search)
-# Inlined, because a kernel that passes a function to another cannot be kept on disk.
-guided_step = kernel(_guided(kernel(searches.search, inline="always")), inline="always")

@@ -28,10 +28,16 @@ def gd(theta: Real, g: Real, lr: Real, t: Real) -> Step:
 def momentum(theta: Real, g: Real, lr: Real, t: Real, v: Real, gamma: float) -> Step:
     """Heavy ball (Polyak, 1964): v ← γv + ηg, θ ← θ − v.
 
-    PyTorch keeps η outside v; the two agree while η is constant.
+    It agrees with `torch_momentum` while η is constant.
     """
     v = gamma * v + lr * g
     return theta - v, v
+
+
+def torch_momentum(theta: Real, g: Real, lr: Real, t: Real, v: Real, gamma: float) -> Step:
+    """Heavy ball as PyTorch writes it: v ← γv + g, θ ← θ − ηv. A new η rescales all of v."""
+    v = gamma * v + g
+    return theta - lr * v, v
 
 
 def nesterov(theta: Real, g: Real, lr: Real, t: Real, v: Real, gamma: float) -> Step:

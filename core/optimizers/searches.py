@@ -1,7 +1,7 @@
-"""The rules that look at more than one coordinate's gradient: two searches, and Newton's method.
+"""The rules that step along a line, by more than one coordinate's gradient.
 
-Each writes the direction `d` of the next step. Newton's method goes η times along it; the other
-two go as far as `search` finds best.
+Each writes the direction `d` of the next step. Newton's method goes η times along it, and
+backtracking at most that; the others go as far as `search` finds best.
 """
 
 import math
@@ -9,6 +9,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+# A search ends where the slope along its line is this share of what it was.
+LEVEL = 1e-4
+ROUGHLY_LEVEL = 0.9  # enough for BFGS, whose first try is usually right (Wolfe, 1969)
 
 
 def line_search(g: np.ndarray, d: np.ndarray) -> None:
@@ -32,6 +36,63 @@ def conjugate_gradient(g: np.ndarray, d: np.ndarray, g_old: np.ndarray) -> float
         d[i] = beta * d[i] - g[i]
         g_old[i] = g[i]
     return beta
+
+
+def backtracking(
+    loss_at: Callable[[Any, np.ndarray], float],
+    problem: Any,
+    theta: np.ndarray,
+    loss: float,
+    g: np.ndarray,
+    d: np.ndarray,
+    lr: float,
+    shrink: float,
+    sufficient: float,
+) -> tuple[float, int]:
+    """Armijo (1966): the first α of η, ρη, ρ²η, … with J(θ − αg) ≤ J(θ) − cα g·g, and the tries."""
+    point, steep = np.empty(len(g)), 0.0
+    for i in range(len(g)):
+        d[i] = -g[i]
+        steep += g[i] * g[i]
+    alpha, tries = lr, 0
+    while alpha > 1e-30 * lr:
+        tries += 1
+        for i in range(len(g)):
+            point[i] = theta[i] + alpha * d[i]
+        if loss_at(problem, point) <= loss - sufficient * alpha * steep:
+            return alpha, tries
+        alpha *= shrink
+    return 0.0, tries
+
+
+def bfgs(g: np.ndarray, d: np.ndarray, g_old: np.ndarray, alpha: float, B: np.ndarray) -> None:
+    """Broyden, Fletcher, Goldfarb and Shanno (1970): d ← −Bg, where B learns the inverse Hessian.
+
+    After the step s = αd, which changed the gradient by y, B ← (I − syᵀ/s·y) B (I − ysᵀ/s·y) +
+    ssᵀ/s·y. Here that is multiplied out.
+    """
+    n = len(g)
+    s, y, By = np.empty(n), np.empty(n), np.zeros(n)
+    sy = yBy = slope = 0.0
+    for i in range(n):
+        s[i], y[i], g_old[i] = alpha * d[i], g[i] - g_old[i], g[i]
+    for i in range(n):
+        for j in range(n):
+            By[i] += B[i, j] * y[j]
+        sy += s[i] * y[i]
+        yBy += y[i] * By[i]
+    for i in range(n):
+        d[i] = 0.0
+        for j in range(n):
+            if sy > 0:  # it curved upwards
+                B[i, j] += ((1 + yBy / sy) * (s[i] * s[j]) - (s[i] * By[j] + By[i] * s[j])) / sy
+            d[i] -= B[i, j] * g[j]
+        slope += g[i] * d[i]
+    if not -math.inf < slope < 0:  # at the start, or if rounding has spoilt it: B ← I
+        for i in range(n):
+            d[i] = -g[i]
+            for j in range(n):
+                B[i, j] = i == j
 
 
 def newton(g: np.ndarray, d: np.ndarray, hessian: np.ndarray, damping: float) -> None:
@@ -77,11 +138,13 @@ def search(
     g: np.ndarray,
     d: np.ndarray,
     lr: float,
+    level: float,
 ) -> tuple[float, int]:
     """The α at which the loss along θ + αd stops falling, and how many evaluations it took.
 
     `objective(problem, point, gradient)` returns the loss and fills in the gradient. The first try
     is α = η. The secant rule on the slope picks the others, so on a parabola the second is exact.
+    It ends once the slope has shrunk to the share `level`.
     """
     point, gradient = np.empty(len(d)), np.empty(len(d))
     first_slope = 0.0
@@ -100,7 +163,7 @@ def search(
             slope += gradient[i] * d[i]
 
         lower = value <= loss + 1e-14 * abs(loss)  # rounding must not count as a rise
-        if lower and abs(slope) <= -1e-4 * first_slope:
+        if lower and abs(slope) <= -level * first_slope:
             short = alpha
             break
         if lower and slope < 0:

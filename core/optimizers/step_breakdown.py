@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..runs import Run
-from .dispatch import ALPHA, BETA, DIRECTION, OLD_DIRECTION
+from .guided import ALPHA, BETA, DIRECTION, OLD_DIRECTION
 from .table import OPTIMIZERS, Optimizer
 
 

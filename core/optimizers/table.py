@@ -1,99 +1,16 @@
 """The table of optimizers. To add one, write its rule in `rules.py` and its entry here."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ..errors import InputError
-from ..knobs import Knob, settle, shown
-from . import rules, searches
+from ..knobs import Knob, shown
+from . import rules, searches, simplex
+from .optimizer import Optimizer
+
+__all__ = ["LR", "OPTIMIZERS", "PLAIN_DESCENT", "Optimizer", "find_optimizer"]
 
 LR = Knob(0.01, 1e-300, 1e300)
-
-
-@dataclass(frozen=True)
-class Optimizer:
-    """A rule, and what a page needs to know about it."""
-
-    rule: Callable[..., Any]
-    lr: float  # a rate that suits a surface of ordinary size
-    equations: tuple[str, ...]  # LaTeX
-    worked: tuple[str, ...]  # the same in plain text, over the columns of `anatomy` and the knobs
-    knobs: Mapping[str, Knob] = field(default_factory=dict)  # in the order of the rule's arguments
-    state: tuple[str, ...] = ()  # what the rule remembers, likewise
-    carries: str | None = None  # the part of the state that is momentum
-    momentum_knob: str | None = None  # and the knob that says how much of it is kept
-
-    # Of a rule that is linear in the gradient, each as a function of the knobs.
-    stability: Callable[..., float] | None = None  # the η × curvature at which a parabola diverges
-    gain: Callable[..., float] = lambda **_: 1.0  # a steady slope's steps grow to this times ηg
-    memory: Callable[..., float] = lambda **_: 0.0  # steps in which its state shrinks by e
-
-    # Of an adaptive rule: one whose steps do not grow with the size of the gradient.
-    adaptive: bool = False
-    stride: float = 0.1  # its rate is a length, and this share of the distance at hand suits it
-    rests: bool = False  # it comes to rest at a constant rate
-    slows_itself: bool = False  # its steps shrink so fast that a lower rate gains nothing
-    grows_from_eps: bool = False  # its rate is no length: steps start at about η√ε, and grow
-    starts_plain: bool = False  # its first steps are ηg, so they can be unstable as gd's are
-    eps_power: int = 1  # ε has the units of the gradient to this power
-    # If it remembers only a few gradients: the knobs that set how many, and how often its memory
-    # should be renewed in a run on batches.
-    short_memory: tuple[tuple[str, ...], int] | None = None
-
-    # Of a rule that looks at the whole objective.
-    has_rate: bool = True  # False if it searches along a line, and η is only the first try
-    needs_hessian: bool = False
-    # The steps that a quadratic bowl takes grow as its condition number to this power.
-    condition_power: float = 1.0
-
-    @property
-    def name(self) -> str:
-        return self.rule.__name__
-
-    @property
-    def code(self) -> int:
-        """The number by which compiled code knows this optimizer."""
-        return list(OPTIMIZERS).index(self.name)
-
-    @property
-    def takes_batches(self) -> bool:
-        """False for the rules that need the whole objective, not only a gradient."""
-        return self.rule.__module__ == rules.__name__
-
-    @property
-    def coasts(self) -> bool:
-        """Whether momentum keeps it moving where the gradient is zero."""
-        return self.carries is not None
-
-    @property
-    def linear(self) -> bool:
-        """Whether it is linear in the gradient, so that theory knows all its runs on a parabola."""
-        return self.stability is not None
-
-    @property
-    def plain(self) -> bool:
-        """Whether each step is −ηg and nothing else."""
-        return self.linear and not self.state
-
-    def settle(self, knobs: Any) -> dict[str, float]:
-        """All the knobs: the given ones, checked, over the defaults."""
-        return settle(self.name, self.knobs, knobs)
-
-    def stable_rate(self, curvature: float, knobs: Any = None) -> float | None:
-        """The constant rate past which it diverges on a parabola this steep: 2/λ for gd.
-
-        None where theory gives no such rate, or nothing curves upwards.
-        """
-        if self.stability is None or not curvature > 1e-300:
-            return None
-        return self.stability(**self.settle(knobs)) / curvature
-
-    def pack(self, knobs: Any) -> np.ndarray:
-        """The same, as compiled code takes them."""
-        return np.array(list(self.settle(knobs).values()), dtype=float)
 
 
 def _memory(default: float) -> Knob:
@@ -104,6 +21,16 @@ def _epsilon(default: float) -> Knob:
     return Knob(default, 1e-300, 1.0)
 
 
+_MOMENTUM: dict[str, Any] = {
+    "lr": 0.01,
+    "gain": lambda gamma: 1 / (1 - gamma),
+    "memory": lambda gamma: 2 / (1 - gamma),
+    "state": ("v",),
+    "carries": "v",
+    "momentum_knob": "gamma",
+    "knobs": {"gamma": _memory(0.9)},
+}
+_HEAVY_BALL: dict[str, Any] = {**_MOMENTUM, "stability": lambda gamma: 2 * (1 + gamma)}
 _ADAM = {"beta1": _memory(0.9), "beta2": _memory(0.999), "eps": _epsilon(1e-8)}
 
 _M = r"m \leftarrow \beta_1 m + (1 - \beta_1)\,g"
@@ -130,27 +57,14 @@ _ENTRIES = (
     ),
     Optimizer(
         rules.momentum,
-        lr=0.01,
-        stability=lambda gamma: 2 * (1 + gamma),
-        gain=lambda gamma: 1 / (1 - gamma),
-        memory=lambda gamma: 2 / (1 - gamma),
-        state=("v",),
-        carries="v",
-        momentum_knob="gamma",
-        knobs={"gamma": _memory(0.9)},
+        **_HEAVY_BALL,
         equations=(r"v \leftarrow \gamma v + \eta\,g", r"\theta \leftarrow \theta - v"),
         worked=("v = {gamma} × {v_old} + {lr} × {g} = {v}", "θ = {theta} − {v} = {theta_next}"),
     ),
     Optimizer(
         rules.nesterov,
-        lr=0.01,
+        **_MOMENTUM,
         stability=lambda gamma: 2 * (1 + gamma) / (1 + 2 * gamma),
-        gain=lambda gamma: 1 / (1 - gamma),
-        memory=lambda gamma: 2 / (1 - gamma),
-        state=("v",),
-        carries="v",
-        momentum_knob="gamma",
-        knobs={"gamma": _memory(0.9)},
         equations=(
             r"v \leftarrow \gamma v + g",
             r"\theta \leftarrow \theta - \eta\,(g + \gamma v)",
@@ -396,14 +310,61 @@ _ENTRIES = (
         searches.newton,
         lr=1.0,
         needs_hessian=True,
+        has_model=True,
         condition_power=0.0,
         knobs={"damping": Knob(0.0, 0.0, 1e12)},
         equations=(r"\theta \leftarrow \theta - \eta\,(H + \lambda I)^{-1} g",),
         worked=("d = −(H + λI)⁻¹g = {d}", _ALONG_WORKED),
     ),
+    Optimizer(
+        searches.backtracking,
+        lr=1.0,
+        knobs={"shrink": Knob(0.5, 0.01, 0.95), "sufficient": Knob(0.1, 0.0, 0.99)},
+        equations=(
+            r"\alpha = \max \left\{ \eta\rho^k :"
+            r" J(\theta - \alpha g) \le J(\theta) - c\,\alpha\,\lVert g \rVert^2 \right\}",
+            r"\theta \leftarrow \theta - \alpha g",
+        ),
+        worked=("θ = {theta} − {alpha} × {g} = {theta_next}",),
+    ),
+    Optimizer(
+        searches.bfgs,
+        lr=1.0,
+        has_rate=False,
+        has_model=True,
+        keeps_matrix=True,
+        condition_power=0.5,
+        equations=(
+            r"s = \theta - \theta_{t-1}, \quad y = g - g_{t-1}",
+            r"B \leftarrow \left(I - \frac{s y^\top}{s \cdot y}\right) B"
+            r" \left(I - \frac{y s^\top}{s \cdot y}\right) + \frac{s s^\top}{s \cdot y}",
+            *("d = -B g", r"|\nabla J(\theta + \alpha d) \cdot d| \le 0.9\,|g \cdot d|", _ALONG),
+        ),
+        worked=("d = −Bg = {d}", _ALONG_WORKED),
+    ),
+    Optimizer(
+        simplex.nelder_mead,
+        lr=0.5,
+        has_rate=False,
+        uses_gradient=False,
+        keeps_matrix=True,
+        equations=(
+            r"J(\theta_0) \le \dots \le J(\theta_n)",
+            r"c = (\theta_0 + \dots + \theta_{n-1}) / n",
+            r"\theta_n \leftarrow c + \mu\,(c - \theta_n),"
+            r" \quad \mu \in \{1, 2, \tfrac12, -\tfrac12\}",
+        ),
+        worked=("θ = {theta} + {d} = {theta_next}",),
+    ),
+    Optimizer(
+        rules.torch_momentum,
+        **_HEAVY_BALL,
+        equations=(r"v \leftarrow \gamma v + g", r"\theta \leftarrow \theta - \eta\,v"),
+        worked=("v = {gamma} × {v_old} + {g} = {v}", "θ = {theta} − {lr} × {v} = {theta_next}"),
+    ),
 )
 
-OPTIMIZERS = {entry.name: entry for entry in _ENTRIES}
+OPTIMIZERS = {entry.name: replace(entry, code=code) for code, entry in enumerate(_ENTRIES)}
 PLAIN_DESCENT = OPTIMIZERS["gd"]
 
 _OTHER_NAMES = {"sgd": "gd"}  # it is the batches that make descent stochastic, and not the rule

@@ -70,7 +70,7 @@ def write(sheet: Sheet, fit: Fit, label: str, inline: bool) -> list[str]:
     clock = "epoch" if plan.per_epoch > 1 else "t"
     rate = steps.rate(sheet, plan.lr, plan.schedule, clock, plan.epochs, calls)
     update = steps.update(sheet, plan.optimizer, plan.knobs, calls)
-    slope = [*rate.inside, f"g = {calls.gradient.format('theta')}"]
+    slope = rate.inside + [f"g = {calls.gradient.format('theta')}"] * plan.optimizer.uses_gradient
     if plan.per_epoch > 1:
         dice = f"{sheet.quote(first_dice)}({int(run.settings['seed'])})"
         before.append(f"order, dice, size = np.arange(len(y)), {dice}, {plan.batch_size}")

@@ -31,6 +31,8 @@ def write(sheet: Sheet, run: Run, label: str) -> list[str]:
         slope.append(f"g = g + {literal(given['noise'])} * random.standard_normal(len(theta))")
     if sign:
         slope.append("g = -g  # to climb is to descend the negated function")
+    if not optimizer.uses_gradient:
+        slope = []
     return [
         *before,
         *rate.before,

@@ -4,11 +4,13 @@ import inspect
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..optimizers import searches
+from ..optimizers import searches, simplex
 from ..optimizers.table import Optimizer
 from ..runs import Run
 from ..schedules import MEMORY, SCHEDULES, Schedule
 from .writing import Sheet, block, keywords, literal
+
+_NOT_VECTORS = {"alpha": "0.0", "B": "np.zeros((len(theta), len(theta)))"}  # what BFGS remembers
 
 
 class Lines(NamedTuple):
@@ -48,20 +50,28 @@ def update(sheet: Sheet, optimizer: Optimizer, knobs: Mapping[str, float], calls
     if optimizer.needs_hessian:
         arguments = ", ".join(["g", "d", calls.hessian.format("theta"), *keywords(knobs)])
         return Lines(_zeros("d"), [f"{name}({arguments})", "theta = theta + lr * d"])
-    _, *kept = inspect.signature(optimizer.rule).parameters
-    objective = [
-        f"slope[:] = {calls.gradient.format('point')}",
-        f"return {calls.loss.format('point')}",
-    ]
-    search = f"{sheet.quote(searches.search)}(objective, None, theta, {calls.loss.format('theta')}"
     quiet = 'with np.errstate(all="ignore"):  # a try that gives no number is passed over'
+    loss, value = calls.loss.format("theta"), f"return {calls.loss.format('point')}"
+    loss_at = ["", block("def loss_at(_, point):", [value]), ""]
+    if not optimizer.uses_gradient:
+        empty = "simplex, losses = np.empty((len(theta) + 1, len(theta))), np.empty(len(theta) + 1)"
+        shared = "loss_at, None, simplex, losses"
+        first = f"{sheet.quote(simplex.first_simplex)}({shared}, theta, {loss}, lr)"
+        moves = block(quiet, [block("if t == 0:", [first]), f"{name}({shared})"])
+        return Lines([empty, *loss_at], [moves, "theta = simplex[0].copy()"])
+    along = f"None, theta, {loss}, g, d, lr"
+    if optimizer.rule is searches.backtracking:
+        before, direction = [*_zeros("d"), *loss_at], []
+        search = f"{name}(loss_at, {along}, {', '.join(keywords(knobs))})"
+    else:
+        _, *kept = inspect.signature(optimizer.rule).parameters
+        objective = [f"slope[:] = {calls.gradient.format('point')}", value]
+        before = [*_zeros(*kept), "", block("def objective(_, point, slope):", objective), ""]
+        direction = [f"{name}(g, {', '.join(kept)})"]
+        level = searches.ROUGHLY_LEVEL if optimizer.has_model else searches.LEVEL
+        search = f"{sheet.quote(searches.search)}(objective, {along}, level={level})"
     return Lines(
-        [*_zeros(*kept), "", block("def objective(_, point, slope):", objective), ""],
-        [
-            f"{name}(g, {', '.join(kept)})",
-            block(quiet, [f"alpha, _ = {search}, g, d, lr)"]),
-            "theta = theta + alpha * d",
-        ],
+        before, [*direction, block(quiet, [f"alpha, _ = {search}"]), "theta = theta + alpha * d"]
     )
 
 
@@ -75,4 +85,4 @@ def report(label: str, run: Run, loss: str) -> str:
 
 
 def _zeros(*names: str) -> list[str]:
-    return [f"{name} = np.zeros_like(theta)" for name in names]
+    return [f"{name} = {_NOT_VECTORS.get(name, 'np.zeros_like(theta)')}" for name in names]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...optimizers.dispatch import apply_rule, guided_step
+from ...optimizers.dispatch import apply_rule
+from ...optimizers.guided import COLLAPSED, RESHAPED, guided_step
 from ...optimizers.rules import gd
 from ...optimizers.table import PLAIN_DESCENT
 from ...runs import next_kept
@@ -53,7 +54,7 @@ class Record(NamedTuple):
     gap: int  # the fewest steps from one record to the next
     fade: float  # and this share of the steps so far besides
     dense: bool  # the path and the rates keep every step too, unmeasured, in the row of its number
-    counts: np.ndarray  # steps made, records made, the next step due, extra evaluations
+    counts: np.ndarray  # steps made, records made, the next due, extra evaluations, the outcome
     carried: np.ndarray  # this epoch's rate, and the loss at its start
 
 
@@ -127,6 +128,11 @@ def _rule_steps(
         _keep_step(record, t - 1, rate, theta)
 
 
+@kernel(_nrt=True, inner=True)
+def _loss_at(objective: CompiledLoss, theta: np.ndarray) -> float:
+    return measure(objective, theta, np.empty(len(theta)))
+
+
 @kernel(_nrt=True)
 def _search_step(
     objective: CompiledLoss,
@@ -136,9 +142,11 @@ def _search_step(
     gradient: np.ndarray,
     hessian: np.ndarray,
     rate: float,
-) -> int:
+) -> tuple[int, int]:
     code, state, knobs = method.code, method.state, method.knobs
-    return guided_step(code, measure, objective, theta, loss, gradient, hessian, rate, state, knobs)
+    return guided_step(
+        code, measure, _loss_at, objective, theta, loss, gradient, hessian, rate, state, knobs
+    )
 
 
 @kernel(_nrt=False)
@@ -181,8 +189,9 @@ def advance(
                 break
             if loss > ending.runaway:
                 status = RAN_AWAY
-            elif batch == 0 and (level or abs(loss - carried[1]) < ending.loss_change):
-                status = STOPPED
+            elif batch == 0 and counts[4] != RESHAPED:
+                stops = level or abs(loss - carried[1]) < ending.loss_change
+                status = STOPPED if stops or counts[4] == COLLAPSED else status
         if batch == 0 and status == RUNNING:
             knobs, memory = method.schedule_knobs, method.schedule_memory
             share = rate_share(method.schedule, knobs, epoch, ending.epochs, loss, memory)
@@ -199,7 +208,8 @@ def advance(
             break
         pause = min(until, due, step - batch + per_epoch)
         if hessian is not None:
-            counts[3] += _search_step(objective, method, theta, loss, gradient, hessian, rate)
+            tries, counts[4] = _search_step(objective, method, theta, loss, gradient, hessian, rate)
+            counts[3] += tries - 1
         elif method.code == GD and batches.size == 1 and one_score and objective.l2 == 0:
             _plain_row_steps(objective, batches, record, theta, rate, step, pause)
         else:

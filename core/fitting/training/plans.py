@@ -24,9 +24,11 @@ EPOCHS = Knob(1, 0, 10**9, whole=True)
 # Times that an error must shrink by e: to count as converged, and to be gone in all its digits.
 ROUGHLY, FULLY = 12.0, 60.0
 USUALLY = 20.0  # and to meet the default stop rule
+BOLD = 8.0  # rate × steepest curvature at which backtracking begins
 SOON = 1.0  # seconds
 EASY_FOR_SEARCH = 1e8  # a condition number; past it, rounding leads conjugate gradients astray
 MOST_FOR_NEWTON = 500  # weights of a network: each step takes a pass over the rows for each
+MOST_FOR_MATRIX = 2000  # coefficients or weights, for a rule that keeps their square
 GLIMPSE = 20_000  # steps enough to show what a run does, when no budget would see it settle
 
 
@@ -113,9 +115,11 @@ def start_of(problem: Problem, given: Mapping[str, Any]) -> Array:
 
 
 def make_plan(problem: Problem, theta: Array, given: Mapping[str, Any]) -> TrainingPlan:
+    entry = find_optimizer(given["optimizer"])
+    if entry.keeps_matrix:
+        entry.check_size(problem.size, MOST_FOR_MATRIX)
     if isinstance(problem, Network):
         return _network_plan(problem, theta, given)
-    entry = find_optimizer(given["optimizer"])
     knobs, schedule = entry.settle(given["knobs"]), find_schedule(given["schedule"])
     size = _check_batch(problem, entry, given["batch_size"])
     per_epoch = -(-problem.count // size)
@@ -184,6 +188,8 @@ def step_seconds(problem: Problem, entry: Optimizer, size: int) -> float:
     whole = len(problem.whole) * row
     if entry.needs_hessian:
         return 1e-9 * (whole * problem.size + 100)
+    if entry.keeps_matrix:
+        return 1e-9 * (2 * whole + 3 * problem.size**2 + 100)
     if size == problem.count:
         return 1e-9 * (whole * (1 if entry.takes_batches else 3) + 20 + 60 * entry.adaptive)
     return 1e-9 * (size * (2 * row + whole / problem.count) + 60 * entry.adaptive)
@@ -217,8 +223,12 @@ def batch_curvature(problem: Problem, size: int) -> float:
 def _brisk_rate(
     problem: Problem, entry: Optimizer, knobs: Mapping[str, float], size: int, reach: float
 ) -> float:
-    if entry.needs_hessian:
+    if entry.has_model:
         return 1.0
+    if not entry.uses_gradient:
+        return reach
+    if entry.never_climbs and entry.has_rate:  # a try that is too long costs only a few more
+        return min(BOLD / problem.steepest, 1 / problem.flattest_at_minimum)
     if entry.adaptive and not entry.grows_from_eps:
         calm = (problem.steepest / batch_curvature(problem, size)) ** 0.5
         return entry.stride * reach * calm
@@ -273,6 +283,8 @@ def _patience(
     condition = batch_curvature(problem, size) / problem.flattest_at_minimum
     if known := habits(entry, knobs):
         time = settling_time(problem, known, lr, full_batch)
+    elif not entry.uses_gradient:  # each move mends one corner; it ends when they have all met
+        time = 10.0 * problem.size**2
     elif entry.condition_power < 1:
         time = min(problem.size + condition**entry.condition_power, GLIMPSE / FULLY)
     else:

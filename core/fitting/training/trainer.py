@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ...optimizers.dispatch import SLOTS
+from ...optimizers.guided import state_rows
 from ...optimizers.table import PLAIN_DESCENT, find_optimizer
 from ...runs import FULL_RECORD, Stop, check_stop, record_size
 from ...runtime.budget import BUDGET_SECONDS, Budget, Progress
@@ -133,7 +133,8 @@ def _batches(problem: Problem, plan: TrainingPlan, seed: int) -> compiled_loop.B
 
 
 def _method(problem: Problem, plan: TrainingPlan) -> compiled_loop.Method:
-    knobs, state = np.array([*plan.knobs.values()], float), np.zeros((SLOTS, problem.size))
+    knobs = np.array([*plan.knobs.values()], float)
+    state = np.zeros((state_rows(plan.optimizer, problem.size), problem.size))
     schedule = (plan.schedule.code, plan.schedule.pack(), np.zeros(MEMORY))
     return compiled_loop.Method(plan.optimizer.code, float(plan.lr), knobs, state, *schedule)
 
@@ -187,5 +188,5 @@ def _record(problem: Problem, plan: TrainingPlan, steps: int) -> compiled_loop.R
     length = min(record_size(steps), steps // gap + 2)
     path, gradients = np.empty((length, problem.size)), np.empty((length, problem.size))
     kept = (path, np.empty(length), gradients, np.empty(length), np.empty(length, np.int64))
-    counts, carried = np.zeros(4, np.int64), np.array([plan.lr, np.nan])
+    counts, carried = np.zeros(5, np.int64), np.array([plan.lr, np.nan])
     return compiled_loop.Record(*kept, steps, gap, fade, dense, counts, carried)
