@@ -31,7 +31,7 @@ def test_parts_and_worked_lines_give_the_step(optimizer, more):
     for line in inside.worked:
         filled = line.format(**{name: f"({float(value)})" for name, value in numbers.items()})
         _, working, result = filled.split(" = ")
-        if not re.search("[HI]", working):  # Newton's first line is symbolic
+        if not re.search("[HIB]", working):  # a line with a matrix in it is symbolic
             assert value_of(working) == pytest.approx(value_of(result), rel=1e-12)
 
 

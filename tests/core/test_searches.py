@@ -89,13 +89,18 @@ def test_torch_momentum_follows_pytorchs_formula_and_parts_from_ours_under_a_sch
 
 
 def test_a_simplex_that_collapses_short_of_the_minimum_has_stalled():
-    # Every corner on the crease is lower than any beside it, so the simplex flattens and shrinks.
-    formula = " + ".join(f"abs({a} - {b})*100" for a, b in zip("abcd", "bcdf", strict=True))
+    # Beside 1e17 the losses at all its corners round to the same number.
     for stop in (None, Stop()):
-        run = core.descend(formula + " + a^2", [5.0] * 5, "nelder_mead", 0.01, 5000, stop)
-        assert run.loss[-1] > 1
-        assert run.verdict == "stalled"
-        assert run.steps < 5000
+        run = core.descend("x^2 + y^2 + 1e17", [1, 1], "nelder_mead", 0.1, stop=stop)
+        assert (run.verdict, run.finding.kind) == ("stalled", "run.collapsed")
+
+
+@pytest.mark.parametrize("optimizer", SEARCHES)
+def test_to_be_caught_in_a_cusp_is_not_to_have_converged(optimizer):
+    bukin = "100sqrt(abs(y - 0.01x^2)) + 0.01abs(x + 10)"  # its only minimum is (−10, 1)
+    run = core.descend(bukin, [-7, 2], optimizer)
+    assert abs(run.path[-1, 0] + 10) > 1
+    assert run.verdict == "stalled"
 
 
 def test_a_simplex_that_changes_shape_has_not_stopped():

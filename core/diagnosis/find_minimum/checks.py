@@ -58,7 +58,7 @@ def check(
         lower = _lowest_around(landscape, here, CLOSE_BY * span)
         if longest(lower.at - here.at) > 0:
             return _ledge_or_slope(here, lower, level, span), lower
-    if not level and _at_pole(landscape, here, span):
+    if _at_pole(landscape, here, span):
         return ENDLESS, here
 
     flats = max(_flat_axes(here, d), 1) if level else d
@@ -67,7 +67,11 @@ def check(
     one_sided = lost = blocked = unseen = rose = False
     on_kink = not level or (not landscape.smooth and here.curvatures[-1] == 0)
     for k in range(flats):
-        axis = _crease(landscape, here, span) if on_kink and k == 0 else here.axes[k]
+        axis = here.axes[k]
+        if on_kink and k == 0:
+            axis = _crease(landscape, here, span)
+            if _cusp_bends(landscape, here, (FIRST_STRIDE * span) * axis, span):
+                return UNKNOWN, here
         rises = levels = 0
         for way in (1.0, -1.0):
             trend, next_to, lowest = follow_floor(landscape, here, way * axis, flats, first, span)
@@ -143,13 +147,27 @@ def _crease(landscape: Landscape, here: Point, span: float) -> Vector:
 
 
 @called
+def _cusp_bends(landscape: Landscape, here: Point, stride: Vector, span: float) -> bool:
+    """Whether a stride either way ends just beside a cusp, like that of √|y − x²|, on one side.
+
+    Such walls rise faster than any floor can fall, and Newton's steps lead away from the floor.
+    """
+    a, b = look(landscape, here.at + stride), look(landscape, here.at - stride)
+    for point in (a, b):
+        slope, bend = longest(point.gradient), -point.curvatures[0]
+        if not FINEST * span * bend < slope < CLOSE_BY * span * bend:
+            return False
+    return dot(a.gradient, b.gradient) > 0
+
+
+@called
 def _at_pole(landscape: Landscape, here: Point, span: float) -> bool:
     """At the very edge of a cliff: is it bottomless, like log x, and not like √x?"""
     slope, bend = math.sqrt(dot(here.gradient, here.gradient)), -here.curvatures[0]
     if not 0 < slope < AT_EDGE * span * bend:
         return False
     above = look(landscape, here.at + (CLOSE_BY * span / slope) * here.gradient)
-    return slope / bend * slope > POLE * drop(above, here)
+    return slope / bend * slope > POLE * drop(above, here) > 0
 
 
 @inlined
