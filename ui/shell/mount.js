@@ -10,7 +10,7 @@
  * @typedef {{assets: Assets, visit: Visit, link: string | null}} Data  And the scene: see component.py.
  *
  * @typedef {object} Component
- * @property {Data} data
+ * @property {Data | Uint8Array<ArrayBuffer>} data  As JSON.
  * @property {HTMLElement & {player?: Player, data?: Data}} parentElement
  * @property {(name: string, value: object) => void} setTriggerValue
  */
@@ -19,6 +19,8 @@
 let loading;
 /** @type {Map<string, Channel>} Each player's channel. Changes in it outlast the player. */
 const channels = new Map();
+/** @type {WeakMap<object, Data>} Streamlit gives the same bytes again when the theme changes. */
+const decoded = new WeakMap();
 /** @type {Record<string, string>} The latest settings of each page, for a server that has lost them. */
 const memos = {};
 /** @type {string | undefined} The session on the server that knows of those settings. */
@@ -57,13 +59,6 @@ function follow(link) {
   const embedding = [...new URLSearchParams(location.search)].filter(([name]) => name.startsWith("embed"));
   const query = [link, new URLSearchParams(embedding).toString()].filter(Boolean).join("&");
   if (location.search !== `?${query}`) history.replaceState(history.state, "", `?${query}`);
-}
-
-/** On a phone the menu scrolls sideways, and this page's tab may be out of sight. */
-function showTab() {
-  const tab = document.querySelector('[class*="st-key-here-"]');
-  const menu = tab?.closest(".st-key-menu");
-  if (tab && menu) menu.scrollBy(tab.getBoundingClientRect().left - menu.getBoundingClientRect().left - 70, 0);
 }
 
 function ignorePushesWithinPage() {
@@ -117,7 +112,10 @@ function host(parent) {
 }
 
 /** @param {Component} component */
-export default async function mount({ data, parentElement, setTriggerValue }) {
+export default async function mount({ data: bytes, parentElement, setTriggerValue }) {
+  /** @type {Data} */
+  const data = bytes instanceof Uint8Array ? (decoded.get(bytes) ?? JSON.parse(new TextDecoder().decode(bytes))) : bytes;
+  decoded.set(bytes, data);
   if (!loading) {
     ignorePushesWithinPage();
     rerunOnReconnecting();
@@ -131,7 +129,6 @@ export default async function mount({ data, parentElement, setTriggerValue }) {
   parentElement.data = data;
   const [{ Player }] = await (loading ??= Promise.all([load(data.assets.player), load(data.assets.plotly)]));
   const isNew = !parentElement.player;
-  if (isNew) showTab();
   const player = (parentElement.player ??= new Player(parentElement, host(parentElement)));
   const channel = (player.channel = channels.get(name) ?? player.channel);
   channels.set(name, channel);
