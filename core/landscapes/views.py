@@ -21,6 +21,7 @@ GRID_SIZE = Knob(100, 2, 2001, whole=True)
 # A surface is drawn with equal scales in a panel of this shape.
 ASPECT = 1.5
 SEARCH_RADII = (5.0, 60.0, 2e3, 1e6)
+_GROWTH = 1.25
 
 
 class Samples(NamedTuple):
@@ -109,6 +110,23 @@ def suggest_view(
     return check_view(
         formula, _rounded(_box(centre, half), 2 * half.min()).clip(-FARTHEST, FARTHEST)
     )
+
+
+def holding(view: View, points: ArrayLike, slack: float = -0.02) -> View:
+    """`view`, grown on each side where one of `points` lies more than `slack` of it outside.
+
+    By default a point on the very edge counts. It grows by steps, so that it holds still while
+    a rate is dragged.
+    """
+    places = np.reshape(points, (-1, len(view))).clip(-FARTHEST / 2, FARTHEST / 2)
+    spans = []
+    for (low, high), along in zip(view, places.T, strict=True):
+        width = high - low
+        beyond = np.array([low - along.min(initial=high), along.max(initial=low) - high]) / width
+        steps = np.ceil(np.log(1 + 1.1 * beyond.clip(0) + 0.05) / math.log(_GROWTH))
+        before, after = width * np.where(beyond > slack, _GROWTH**steps - 1, 0)
+        spans.append((float(low - before), float(high + after)))
+    return tuple(spans)
 
 
 def _landmarks(formula: Formula, home: Floats, maximize: bool) -> Floats:

@@ -263,16 +263,22 @@ def test_the_toolbar_changes_language_with_the_page(visit, solid):
     page = visit(f"/race?surface=bowl&solid={solid}", **CALM)
     player = drawn(page)
     tools = player.locator(".modebar-btn")
-    expect(tools.last).to_have_attribute("data-title", "Save this picture (PNG)")
+    words = (
+        ("Reset the camera", "还原视角")
+        if solid
+        else ("Save this picture (PNG)", "保存这张图（PNG）")
+    )
+    expect(tools.last).to_have_attribute("data-title", words[0])
     page.get_by_role("button", name="中文").click()
-    expect(tools.last).to_have_attribute("data-title", "保存这张图（PNG）")
+    expect(tools.last).to_have_attribute("data-title", words[1])
     labels = player.evaluate(
         """root => [...root.querySelectorAll("button, input, select, canvas")]
             .flatMap((node) => [node.title, node.ariaLabel, node.dataset.title]).join(" ")"""
     )
     names = {"Adam", "AdaGrad", "RMSProp", "Rosenbrock", "Himmelblau", "Beale", "Rastrigin", "PNG"}
     assert set(re.findall("[A-Za-z]{3,}", labels)) <= names
-    player.locator(".dl-frame").first.hover()
-    with page.expect_download():
-        tools.last.click()
-    expect(page.locator(".plotly-notifier")).to_contain_text("图片已保存")
+    if not solid:
+        player.locator(".dl-frame").first.hover()
+        with page.expect_download():
+            tools.last.click()
+        expect(page.locator(".plotly-notifier")).to_contain_text("图片已保存")

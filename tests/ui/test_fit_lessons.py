@@ -339,9 +339,11 @@ def test_a_column_name_stays_text_in_the_pictures():
         landscape.panel(tracks),
         landscape.panel(tracks, True),
     ]
+    # In 3-D the canvas writes the names, and knows no markup.
+    assert "<b>x</b>" in panels[2].figure.spec["layout"].pop("meta")["names"][1]
     for panel in panels:
         drawn = json.dumps(panel.figure.spec)
-        assert "&lt;b&gt;x" in drawn
+        assert "&lt;b&gt;x" in drawn or panel is panels[2]
         assert "<" not in drawn
 
 

@@ -17,7 +17,7 @@ class FunctionLandscape(Landscape):
         self, value: Callable[[np.ndarray], float], title: str, view: View, names: Sequence[str]
     ) -> None:
         self._value, self.title, self.view, self.names = value, title, view, tuple(names)
-        self.is_curve, self.maximize = len(view) == 1, False
+        self.is_curve, self.maximize, self.equal = len(view) == 1, False, True
         self.goals = Minima(np.empty((0, len(view))), np.empty(0))
 
     def sample(self, view: View, n: int) -> Samples:

@@ -5,12 +5,19 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ..settings.kinds import Choice, Setting
 from ..texts import t
-from . import figures, layers
-from .scene import Panel, Track
+from . import controls, figures, layers
+from .scene import Panel, Spec, Track
 
+_SCALES = ("plain", "log")
 _DECADES_DOWN = 12  # below the start
 _DECADES_UP = 3  # above it: a run that diverges leaves by the top and does not flatten the others
+
+
+def setting(scale: str) -> dict[str, Setting]:
+    """For the table of a page whose chart has the switch, and opens on `scale`."""
+    return {"chart": Setting(Choice(_SCALES), scale)}
 
 
 def loss_panel(
@@ -22,40 +29,68 @@ def loss_panel(
     place: str = "side",
     target: float | None = None,
     arrivals: Mapping[Track, float] | None = None,
+    scale: str = "",
 ) -> Panel:
-    """With the `best` loss known, the gap to it on a log scale; else the loss itself.
+    """The loss itself or, with the `best` loss known, the gap to it on a log scale.
 
-    A `target` loss is drawn as a line, with a ring at the reading of each of `arrivals`.
+    With the page's setting "chart" as `scale`, a switch offers both. A `target` loss is drawn as
+    a line, with a ring at the reading of each of `arrivals`.
     """
     level = target
-    if best is None:
+    if best is None or scale == "plain":
         heights, span = list(losses), _linear_span(losses)
-        if level is not None and not span[0] < level < span[1]:
-            span = figures.padded(np.array([*span, level]))
-        title = t("chart.loss")
+        for held in (level, best):
+            if held is not None and not span[0] < held < span[1]:
+                span = figures.padded(np.array([*span, held]))
+        y = figures.axis("", span, nticks=5, ticklabeloverflow="allow")
+        title = t("chart.height" if maximize else "chart.loss")
     else:
         gaps = [best - loss if maximize else loss - best for loss in losses]
         span = _log_span(gaps)
         if target is not None:
             level = gap = abs(target - best) or span[0]
             span = min(span[0], 10.0 ** math.floor(math.log10(gap) - 0.5)), max(span[1], gap)
-        # What is lower still leaves by the bottom: along it, it would look like a plateau.
-        heights = [np.maximum(gap, span[0] / 10) for gap in gaps]
+        y, lowest = _log_axis(span, with_zero=any(gap.min() < span[0] for gap in gaps))
+        heights = [np.where(gap < span[0], lowest, gap) for gap in gaps]
         title = t("chart.below_maximum" if maximize else "chart.above_minimum")
     end = _round_up(max((track.times[-1] for track in tracks), default=1))
     end = max(end, 5) if all(track.times.dtype.kind == "i" for track in tracks) else end
     x = figures.axis(clock or t("player.step"), (0, end), nticks=5)
-    y = figures.axis("", span, log=best is not None, nticks=5, ticklabeloverflow="allow")
-    if best is not None:
-        y["dtick"] = math.ceil(math.log10(span[1] / span[0]) / 4)
-    lines = [
-        layers.path(track, None, height, dots=False)
-        for track, height in zip(tracks, heights, strict=True)
-    ]
+    name = t("picture.height" if maximize else "picture.loss")
+    lines = []
+    for track, height, loss in zip(tracks, heights, losses, strict=True):
+        leaves = height[-1] > span[1] or (y["type"] == "linear" and height[-1] < span[0])
+        at_edge: Spec = {"value": name, "values": loss} if leaves else {}
+        lines.append(layers.path(track, None, height, dots=False, **at_edge))
     if level is not None:
         lines.insert(0, layers.level(level, t("chart.target")))
         lines += [layers.arrival(track, at, level) for track, at in (arrivals or {}).items()]
-    return Panel("loss", figures.flat([], x, y, left=44), lines, title, place=place, title=title)
+    panel = Panel("loss", figures.flat([], x, y, left=44), lines, title, place=place, title=title)
+    if scale and best is not None:
+        panel.controls = [_switch(scale)]
+    return panel
+
+
+def _switch(scale: str) -> Spec:
+    items = [
+        controls.button(t(f"chart.{name}"), {"chart": name}, pressed=name == scale)
+        for name in _SCALES
+    ]
+    return controls.buttons("chart", items, style="segments", description=t("chart.scale"))
+
+
+def _log_axis(span: tuple[float, float], with_zero: bool) -> tuple[Spec, float]:
+    """An axis of powers of ten, and the height for what is lower than them all: a row "≈ 0"."""
+    low, high = (math.log10(end) for end in span)
+    apart = math.ceil((high - low) / 4)
+    powers = [n for n in range(math.ceil(low), math.floor(high) + 1) if n % apart == 0]
+    ticks = {10.0**n: f"{10.0**n:g}" if abs(n) < 3 else f"10<sup>{n}</sup>" for n in powers}
+    zero = 10 ** (low - apart / 2)
+    if with_zero:
+        ticks[zero], span = "≈ 0", (10 ** (low - 0.7 * apart), span[1])
+    words = [text.replace("-", "−") for text in ticks.values()]
+    more = {"tickvals": list(ticks), "ticktext": words, "ticklabeloverflow": "allow"}
+    return figures.axis("", span, log=True, **more), zero
 
 
 def _log_span(gaps: Sequence[np.ndarray]) -> tuple[float, float]:
@@ -67,7 +102,7 @@ def _log_span(gaps: Sequence[np.ndarray]) -> tuple[float, float]:
     low = max(math.log10(min(gap.min() for gap in positive)), start - _DECADES_DOWN)
     if any(gap.min() <= 0 for gap in gaps):
         low = min(low, start - 4)
-    return 10.0 ** max(math.floor(low - 0.05), -300), 10.0 ** min(math.ceil(high + 0.05), 300)
+    return 10.0 ** max(math.floor(low - 0.05), -280), 10.0 ** min(math.ceil(high + 0.05), 300)
 
 
 def _linear_span(losses: Sequence[np.ndarray]) -> tuple[float, float]:

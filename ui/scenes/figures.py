@@ -14,6 +14,8 @@ Lift = Callable[[np.ndarray], np.ndarray]  # from a loss to the height it is dra
 
 BANDS = 16
 _SHADES = [[0, "@deep"], [0.45, "@middle"], [1, "@shallow"]]
+_LIGHTING = {"ambient": 0.72, "diffuse": 0.32, "specular": 0.05, "roughness": 0.7, "fresnel": 0}
+_ABOVE_FLOOR = 0.4  # of a surface's own height, so that the contours under it can be seen
 
 
 def axis(title: str, span: Range, log: bool = False, **more: Any) -> Spec:
@@ -152,50 +154,44 @@ class Height:
 def surface(
     x: np.ndarray, y: np.ndarray, values: np.ndarray, names: Sequence[str], equal: bool = True
 ) -> tuple[Figure, Height]:
-    """The same in 3-D, with the height to draw paths at. `names` are those of x, y and the loss."""
+    """The same in 3-D, with the height to draw paths at. `names` are those of x, y and the loss.
+
+    Plotly draws the surface and the floor. The player fits the camera and writes the axes.
+    """
     height = Height(values)
     z = height(values)
-    low, high = padded(z, 0.04)
-    rings = {"show": True, "start": low, "end": high, "size": (high - low) / BANDS}
+    low, high = padded(z, 0.02)
+    rings = {"start": low + (high - low) / BANDS / 2, "end": high, "size": (high - low) / BANDS}
     # Half the bytes will do, unless the heights are huge, tiny or alike in their first digits.
     fits_single = 1e-30 < max(-low, high) < min(1e30, 1e3 * (high - low))
     quiet = {"highlight": False}
+    on_the_floor_too = {"show": True, "project": {"z": True}, "color": "@contour3d", "width": 1}
     trace = {
         "type": "surface",
         "x": x,
         "y": y,
-        # A hair lower than it is, so that the paths lie on it and not in it.
-        "z": packed(z - 0.012 * (high - low), "f4" if fits_single else "f8"),
+        "z": packed(z, "f4" if fits_single else "f8"),
         "surfacecolor": packed(bands(values), "f4"),
-        "colorscale": [[0, "@deep3d"], [1, "@shallow3d"]],
-        "contours": {
-            "x": quiet,
-            "y": quiet,
-            "z": rings | quiet | {"color": "@contour3d", "width": 1},
-        },
-        "lighting": {"ambient": 0.82, "diffuse": 0.22, "specular": 0, "fresnel": 0},
+        "colorscale": [[0, "@deep3d"], [0.5, "@middle3d"], [1, "@shallow3d"]],
+        "contours": {"x": quiet, "y": quiet, "z": rings | quiet | on_the_floor_too},
+        "lighting": _LIGHTING,
+        "lightposition": {"x": -1e4, "y": 1e4, "z": 0},
         "showscale": False,
         "hoverinfo": "none",
     }
-    spans = ((x[0], x[-1]), (y[0], y[-1]), (low, high))
+    spans = ((x[0], x[-1]), (y[0], y[-1]), (low - _ABOVE_FLOOR * (high - low), high))
+    unseen = dict.fromkeys(("showticklabels", "showgrid", "zeroline", "showspikes"), False)
     scene: Spec = {
-        f"{letter}axis": {
-            "title": {"text": escape(name, quote=False)},
-            "range": span,
-            "nticks": 5,
-            "showticklabels": letter != "z" or not height.compressed,
-            "gridcolor": "@rule",
-            "zeroline": False,
-            "showspikes": False,
-        }
-        for letter, name, span in zip("xyz", names, spans, strict=True)
+        f"{letter}axis": {"title": {"text": ""}, "range": span, **unseen}
+        for letter, span in zip("xyz", spans, strict=True)
     }
-    depth = float(np.clip(np.ptp(y) / np.ptp(x), 0.4, 1.4)) if equal else 0.8
+    scene["zaxis"] |= {"showbackground": True, "backgroundcolor": "@floor3d"}
+    depth = float(np.ptp(y) / np.ptp(x)) if equal else 0.8
     scene["aspectmode"] = "manual"
-    scene["aspectratio"] = {"x": 1.6, "y": 1.6 * depth, "z": 0.65}
-    scene["camera"] = {
-        "eye": {"x": 0.55, "y": -1.45, "z": 1.2},
-        "center": {"x": 0, "y": 0, "z": -0.2},
-    }
-    margin = dict.fromkeys("lrtb", 0)
-    return Figure([trace], _layout(scene=scene, margin=margin), toolbar=True), height
+    scene["aspectratio"] = {"x": 1.6, "y": 1.6 * depth, "z": 0.6 * max(depth, 1)}
+    # The visitor looks in over the lower of the two near corners.
+    side = -1 if np.nan_to_num(z[0, 0] - z[0, -1]) < -1e-3 * (high - low) else 1
+    scene["camera"] = {"eye": {"x": 0.55 * side, "y": -1.45, "z": 1.0}}
+    written = {"names": list(names), "numbered": [True, True, not height.compressed]}
+    layout = _layout(scene=scene, margin=dict.fromkeys("lrtb", 0), meta=written)
+    return Figure([trace], layout, toolbar=True), height

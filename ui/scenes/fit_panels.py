@@ -53,11 +53,13 @@ def guide(problem: Problem) -> RateGuide | None:
     return rate_guide(np.array([problem.flattest, problem.steepest]), problem.model.quadratic)
 
 
-def loss_chart(tracks: Sequence[Track], clock: str = "", place: str = "side") -> Panel:
-    """The loss above the minimum, for fits that share that minimum."""
+def loss_chart(
+    tracks: Sequence[Track], clock: str = "", place: str = "side", scale: str = ""
+) -> Panel:
+    """For fits that share one minimum."""
     losses = [each.subject.run.loss for each in tracks]
     best = tracks[0].subject.min_loss if tracks else None
-    return charts.loss_panel(tracks, losses, best, clock, place=place)
+    return charts.loss_panel(tracks, losses, best, clock, place=place, scale=scale)
 
 
 class LossMap:
@@ -149,21 +151,11 @@ class LossMap:
             )
             loss = geometry.surface_on(self.problem, self.plane, x, y).loss
             self._figures[solid, names] = (
-                _from_afar(*figures.surface(x, y, loss, names, self.equal), self.problem)
+                figures.surface(x, y, loss, names, self.equal)
                 if solid
                 else (figures.contour(x, y, loss, names, self.view, self.equal), None)
             )
         return self._figures[solid, names]
-
-
-def _from_afar(
-    figure: Figure, height: figures.Lift, problem: Problem
-) -> tuple[Figure, figures.Lift]:
-    """The camera stands back, since a fit's surface shares the width with another picture."""
-    camera = figure.spec["layout"]["scene"]["camera"]
-    back = 1.1 if problem.hidden else 1.5  # a bowl's rim takes more room than a network's slope
-    camera["eye"] = {axis: back * distance for axis, distance in camera["eye"].items()}
-    return figure, height
 
 
 class Scatter:

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -11,7 +11,7 @@ from PIL import Image
 from core.formula import parse
 from core.landscapes.rate_bands import RateGuide, formula_guide
 from core.landscapes.surfaces import SURFACES
-from core.landscapes.views import Samples, View, find_minima, grid
+from core.landscapes.views import Samples, View, find_minima, grid, holding
 from core.runs import Run
 from core.runtime.lazy import lazy
 
@@ -20,15 +20,20 @@ from . import figures, layers
 from .scene import Figure, Panel, Spec, Track
 
 _WIDER = 0.65  # of its width, on each side: how far a curve's view eases out after a run
+_GRAZING = 0.1  # of its width: a path may leave a map by so much and not widen it
+_NEAR = 3  # views' widths from the middle: a map that followed a path further would lose the rest
+_STRIP = 12  # times as long as it is wide
+_LONGEST_FLOOR = 2  # in 3-D, times its width
 _NUMBERED_HOPS = 8
-_LABELLED_MINIMA = 4
 
 
 class Landscape:
     """What does not change when a rate does. Shared by all visitors, so never changed."""
 
-    def __init__(self, text: str, view: View, maximize: bool, height_name: str) -> None:
-        self.formula, self.view, self.maximize = parse(text), view, maximize
+    def __init__(
+        self, text: str, view: View, maximize: bool, height_name: str, equal: bool = True
+    ) -> None:
+        self.formula, self.view, self.maximize, self.equal = parse(text), view, maximize, equal
         self.names = (*self.formula.variables, height_name)
         self.is_curve = len(view) == 1
         self.goals = find_minima(self.formula, view, maximize)
@@ -104,15 +109,14 @@ class Landscape:
         return panel
 
     def _goal_labels(self) -> list[str]:
+        """Each word once: the crosses that follow speak for themselves."""
         values = self.goals.values
         name = "maximum" if self.maximize else "minimum"
         lowest = np.isclose(values, values[:1], rtol=1e-9, atol=1e-9)
         labels = [
             t(f"picture.{name}" if is_lowest else f"picture.local_{name}") for is_lowest in lowest
         ]
-        if len(labels) > _LABELLED_MINIMA:
-            return labels[:1] + [""] * (len(labels) - 1)
-        return labels
+        return [label * (label not in labels[:n]) for n, label in enumerate(labels)]
 
     def _follow_out(self, panel: Panel, runs: Sequence[Run]) -> None:
         """Ease the view out when a run leaves it, and number the hops of one that diverges."""
@@ -158,16 +162,20 @@ class Landscape:
         # Drawn past the view, so that with equal scales it fills a wide panel and a phone's.
         (left, right), (bottom, top) = self.view
         aspect = (right - left) / (top - bottom)
-        equal = 0.4 < aspect < 4
-        spare = (max(2.3 / aspect, 1), max(aspect / 1.2, 1)) if equal else (1, 1)
-        cover = tuple(_widened(s, (k - 1) / 2) for s, k in zip(self.view, spare, strict=True))
-        (x, y), values = self.sample(cover, 111)
-        return figures.contour(x, y, values, self.names, self.view, equal), None
+        spare = (max(2.3 / aspect, 1), max(aspect / 1.2, 1)) if self.equal else (1, 1)
+        (x, y), values = self.sample(_times(self.view, spare), 111)
+        return figures.contour(x, y, values, self.names, self.view, self.equal), None
 
     @lazy
     def _solid(self) -> tuple[Figure, figures.Lift | None]:
-        (x, y), values = self.sample(self.view, 71)
-        return figures.surface(x, y, values, self.names)
+        sides = np.ptp(self.view, axis=1)
+        spare = np.maximum(sides.max() / _LONGEST_FLOOR / sides, 1) if self.equal else (1, 1)
+        (x, y), values = self.sample(_times(self.view, spare), 71)
+        return figures.surface(x, y, values, self.names, self.equal)
+
+
+def _times(view: View, factors: Iterable[float]) -> View:
+    return tuple(_widened(span, (k - 1) / 2) for span, k in zip(view, factors, strict=True))
 
 
 def _widened(span: Sequence[float], share: float) -> tuple[float, float]:
@@ -175,22 +183,35 @@ def _widened(span: Sequence[float], share: float) -> tuple[float, float]:
     return span[0] - room, span[1] + room
 
 
-@lru_cache(maxsize=64)
-def _framed(text: str, view: View, maximize: bool, height_name: str) -> Landscape:
-    return Landscape(text, view, maximize, height_name)
+_framed = lru_cache(maxsize=64)(Landscape)
 
 
-def framed(text: str, view: View, start: Sequence[float], maximize: bool = False) -> Landscape:
-    """The landscape of a formula over `view`, widened if the start lies far outside it."""
-    spans = []
-    for (low, high), at in zip(view, start, strict=False):
-        # A map is drawn a little past its view, and can be clicked there.
-        slack = 0.3 * (high - low) if len(view) == 2 else 0.0
-        while not low - slack <= at <= high + slack:
-            low, high = _widened((low, high), 0.25)
-        spans.append((low, high))
+def framed(
+    text: str,
+    view: View,
+    start: Sequence[float],
+    maximize: bool = False,
+    runs: Sequence[Run] = (),
+    stretch: bool = False,
+) -> Landscape:
+    """The landscape of a formula over `view`, grown to hold the start and the story of `runs`.
+
+    That is where they came to rest, and their way for as long as it stays near. A run that
+    diverges or oscillates does not count: leaving the picture is its story. A map has one scale
+    for both axes, unless `stretch`, or a view as thin as a strip, asks for two.
+    """
+    sides = np.ptp(view, axis=1)
+    equal = not stretch and bool(sides.max() < _STRIP * sides.min())
+    rests = [run.path[-1] for run in runs if run.verdict in ("converged", "saddle")]
+    if len(start) == len(view):  # or else the run is about to refuse it
+        view = holding(view, [start, *rests])
+    middle, reach = np.mean(view, axis=1), _NEAR * np.ptp(view, axis=1).max()
+    if ways := [run.path for run in runs if run.verdict not in ("diverged", "oscillating")]:
+        points = np.vstack(ways)
+        near = points[abs(points - middle).max(axis=1) < reach]
+        view = holding(view, near, _WIDER if len(view) == 1 else _GRAZING)
     height_name = t("picture.height" if maximize else "picture.loss")
-    return _framed(text, (*spans, *view[len(spans) :]), maximize, height_name)
+    return _framed(text, view, maximize, height_name, equal)
 
 
 @cache

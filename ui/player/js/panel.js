@@ -87,7 +87,7 @@ export class Panel {
     if (spec.covered || Math.min(...size) < 40) return true;
     const projection = picture.show(spec, size, player.scene, this.picker.holding ? null : player.clock.time);
     if (!projection) return this.lacksWebGL();
-    const marks = this.marks().filter((mark) => !(this.resting && isRun(mark)));
+    const marks = this.marks().filter((mark) => !(this.resting && projection.flat && isRun(mark)));
     picture.paint([...this.previousPaths, ...marks], size, Math.min(devicePixelRatio, 2));
     this.picker.place(projection);
     return true;

@@ -1,6 +1,8 @@
 /** A Plotly figure and the canvas above it, on screen or on a slide. */
 
+import { inDepth } from "./depth.js";
 import { element, penOf } from "./dom.js";
+import { axesOf } from "./floor_axes.js";
 import { marksOf } from "./layers.js";
 import { ease, mix } from "./numbers.js";
 import { paint } from "./paint.js";
@@ -37,9 +39,10 @@ export class Picture {
    * @param {PanelSpec} spec
    * @param {number[]} size
    * @param {Scene} scene
-   * @param {number | null} time  The clock's reading; null leaves the view as it is.
+   * @param {number | null} time  The clock's reading; null leaves the figure and its view as they are.
    */
   show({ figure, views }, [width, height], scene, time) {
+    if (time === null && this.projection) return this.projection;
     this.plot.show(figure, width, height, scene);
     if (views.length && time !== null && this.projection) this.plot.setRanges(viewAt(views, time));
     return this.projection;
@@ -70,7 +73,9 @@ export class Picture {
     const pen = penOf(canvas);
     pen.setTransform(density, 0, 0, density, 0, 0);
     pen.clearRect(0, 0, width, height);
-    if (projection) paint(pen, marks, projection, this.theme);
+    const { relief } = this.plot;
+    if (!projection) return;
+    paint(pen, relief && !projection.flat ? [...axesOf(relief, projection), ...inDepth(marks, relief, projection)] : marks, projection, this.theme);
   }
 }
 

@@ -1,7 +1,9 @@
 /** The still part of a panel: a Plotly figure, drawn again only when it has changed. */
 
+import { fitScene } from "./camera.js";
 import { element } from "./dom.js";
 import { cameraOf } from "./projection.js";
+import { Relief } from "./relief.js";
 
 /** @import { Theme } from "./theme.js" */
 /** @import { Figure, Layout, PlotNode, Point, Ranges, Scene } from "./types.js" */
@@ -14,7 +16,6 @@ const TOOLBAR_WORDS = {
   zoom_in: "Zoom in",
   zoom_out: "Zoom out",
   reset_view: "Reset axes",
-  reset_camera: "Reset camera to default",
   save_picture: "Download plot as a PNG",
   working: "Preparing image - this may take a few seconds",
   picture_saved: "Image download succeeded",
@@ -32,25 +33,19 @@ function fitLowPlot(layout) {
 }
 
 /**
- * Plotly fits a scene to the height alone, so a narrow plot needs a smaller one.
- * @param {Record<string, number>} aspectratio
- * @param {number} shape  Width over height.
- */
-function fitNarrowScene(aspectratio, shape) {
-  for (const axis in aspectratio) aspectratio[axis] *= Math.min(1, shape / 1.8);
-}
-
-/**
  * @param {Figure} figure
  * @param {Scene} scene
+ * @param {() => void} turnBack
  */
-function configOf({ layout, toolbar }, { language, texts }) {
-  const tools = layout.scene ? ["resetCameraDefault3d"] : ["zoomIn2d", "zoomOut2d", "resetScale2d"];
+function configOf({ layout, toolbar }, { language, texts }, turnBack) {
+  // In 3-D Plotly's own picture would lack the axes, and its reset would not fit the panel.
+  const home = { name: "home", title: texts.reset_camera, icon: Plotly.Icons.home, click: turnBack };
+  const tools = layout.scene ? [home] : ["zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"];
   const dictionary = Object.fromEntries(Object.entries(TOOLBAR_WORDS).map(([name, plotlys]) => [plotlys, texts[name]]));
   return {
     displaylogo: false,
     displayModeBar: toolbar ? "hover" : false,
-    modeBarButtons: [[...tools, "toImage"]],
+    modeBarButtons: [tools],
     locale: language,
     locales: { [language]: { dictionary } },
     scrollZoom: false,
@@ -71,6 +66,8 @@ export class Plot {
   ranges = null;
   /** The traces of the runs, while they are at rest. @type {object[]} */
   resting = [];
+  /** In 3-D. @type {Relief | null} */
+  relief = null;
 
   /**
    * @param {Theme} theme
@@ -87,20 +84,22 @@ export class Plot {
    * @param {number} width
    * @param {number} height
    * @param {Scene} scene
+   * @param {boolean} turned  Whether a 3-D camera stays where the visitor has turned it.
    */
-  show(figure, width, height, scene) {
+  show(figure, width, height, scene, turned = true) {
     const { theme } = this;
     const key = [figure.key, theme.key, scene.language, width, height].join();
-    if (key === this.key) return;
+    if (key === this.key && turned) return;
     if (figure.key !== this.figure?.key) Object.assign(this, { resting: [], ranges: null });
     this.key = key;
-    this.figure = { ...theme.resolve(figure), config: configOf(figure, scene) };
+    this.figure = { ...theme.resolve(figure), config: configOf(figure, scene, () => this.show(figure, width, height, scene, false)) };
     const { layout } = this.figure;
     Object.assign(layout, { width, height, font: { family: theme.font, size: 12 * theme.scale, color: theme.colour("muted") } });
     for (const side in layout.margin) layout.margin[side] *= theme.scale;
-    if (layout.scene) fitNarrowScene(layout.scene.aspectratio, width / height);
+    this.relief = layout.scene ? new Relief(figure) : null;
+    if (layout.scene && this.relief) fitScene(layout.scene, this.relief, turned ? cameraOf(this.node) : undefined, [width, height], theme.scale);
     if (height < LOW_PIXELS) fitLowPlot(layout);
-    this.draw();
+    this.draw(false);
   }
 
   /** @param {Ranges} ranges */
@@ -125,12 +124,12 @@ export class Plot {
     requestAnimationFrame(() => setTimeout(() => this.node.isConnected && this.draw()));
   }
 
-  draw() {
+  draw(keepCamera = true) {
     if (!this.figure) return;
     const { node, ranges, listeners } = this;
     const { data, layout, config } = this.figure;
-    if (layout.scene) layout.scene.camera = cameraOf(node) ?? layout.scene.camera;
-    else if (ranges && layout.xaxis && layout.yaxis) {
+    if (layout.scene && keepCamera) layout.scene.camera = cameraOf(node) ?? layout.scene.camera;
+    if (ranges && layout.xaxis && layout.yaxis) {
       layout.xaxis.range = [...ranges.x];
       layout.yaxis.range = [...ranges.y];
     }

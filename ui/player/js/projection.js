@@ -63,6 +63,7 @@ function spatial(scene, width, height) {
     flat: false,
     box: { left: 0, top: 0, right: width, bottom: height },
     ranges,
+    toEye: [0, 1, 2].map((i) => view[4 * i + 2] / (model[5 * i] * dataScale[i])),
     toPixel: (x, y, z) => (within(ranges, [x, y, z]) ? project(x, y, z) : [NaN, NaN]),
     // The point under the pointer, on the level plane through `near`.
     toData(px, py, [, , z] = [0, 0, ranges[2][0]]) {

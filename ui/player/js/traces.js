@@ -1,4 +1,4 @@
-/** At rest the paths become Plotly traces, so that hover, download and 3-D occlusion work. */
+/** At rest the paths become Plotly traces, so that hover and its download work. */
 
 import { format } from "./numbers.js";
 
@@ -61,8 +61,8 @@ export function tracesOf(marks, theme, stepName, projection) {
     const [x, y, heights] = [0, 1, 2].map((axis) => points.map((point) => point[axis]));
     const z = mark.z && heights;
     const color = theme.colour(mark.colour);
-    const joined = mark.kind === "line";
-    const radius = (joined ? (mark.dots ?? 0) : mark.size) * theme.scale;
+    const joined = mark.kind === "line" && !z; // in 3-D the canvas goes on drawing, and these lie under it
+    const radius = (mark.kind === "line" ? (mark.dots ?? 0) : mark.size) * theme.scale;
     const dotted = radius > 0 && (!joined || kept.length <= MOST_MARKERS);
     const text = kept.map((record, i) => {
       const time = mark.times?.[record] ?? NaN;
@@ -72,19 +72,15 @@ export function tracesOf(marks, theme, stepName, projection) {
       type: z ? "scatter3d" : "scatter",
       uid: `rest${n}`, // the style sheet hides these while the canvas draws
       name: escape(mark.track.label),
-      mode: [joined && "lines", dotted && "markers"].filter(Boolean).join("+"),
+      mode: [joined && "lines", dotted && "markers"].filter(Boolean).join("+") || "none",
       x,
       y,
       z,
       text,
       hoverinfo: "text+name",
       opacity: mark.alpha,
-      line: {
-        color,
-        width: mark.size * theme.scale * (z ? 2.4 : 1),
-        dash: ["solid", z ? "dash" : "5px,5px", "dot"][(joined && mark.dashed) || 0],
-      },
-      marker: { color, size: radius * (z ? 1.1 : 2) },
+      line: { color, width: mark.size * theme.scale, dash: ["solid", "5px,5px", "dot"][(joined && mark.dashed) || 0] },
+      marker: { color, size: radius * (z ? 0.8 : 2) },
     };
   });
 }

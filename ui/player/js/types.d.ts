@@ -254,6 +254,8 @@ export interface Projection {
   box: Box;
   /** Of each axis, in data units. */
   ranges: Span[];
+  /** In 3-D, the direction of the eye, in data units. */
+  toEye?: Point;
   /** NaN where there is no pixel. */
   toPixel(...point: number[]): Pixel;
   toData(px: number, py: number, near?: Point): Point;
@@ -266,7 +268,9 @@ interface Axis { range: Span; title: { text: string } }
 export interface Layout {
   xaxis?: Axis;
   yaxis?: Axis;
-  scene?: { aspectratio: Record<string, number>; camera: object };
+  scene?: { aspectratio: Record<string, number>; camera: object } & Record<`${string}axis`, Axis>;
+  /** Of a 3-D figure's axes, which the player writes. */
+  meta?: { names: string[]; numbered: boolean[] };
   margin: Record<string, number>;
   annotations?: object[];
   font?: object;
@@ -301,6 +305,7 @@ declare global {
     showPopover(options: { source: HTMLElement }): void;
   }
   const Plotly: {
+    Icons: { home: object };
     react(node: PlotNode, data: object[], layout: Layout, config: object): Promise<unknown>;
     relayout(node: PlotNode, changes: object): Promise<unknown>;
     toImage(node: PlotNode, options: object): Promise<string>;
