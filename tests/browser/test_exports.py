@@ -4,6 +4,7 @@ import contextlib
 import io
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,7 @@ def export(player, name):
 
 def inked(image, colour=RUN_COLOUR):
     """Which pixels of the main picture, under the legend, have about this colour."""
-    pixels = np.array(image.convert("RGB"), int)[image.height // 8 :, : image.width * 2 // 3]
+    pixels = np.array(image.convert("RGB"), int)[image.height // 4 :, : image.width * 2 // 3]
     return abs(pixels - colour).max(axis=2) < 30
 
 
@@ -52,6 +53,23 @@ def test_a_slide_shows_the_landscape_and_the_path(visit, address, options):
     last, halved = (np.array(im.convert("RGB"), int) for im in (gif, still.reduce(2)))
     assert abs(last - halved).mean() < 4
     assert player.locator(".dl-slide").count() == 0
+
+
+def test_the_drawing_is_the_picture_in_lines_and_text(visit, browser, tmp_path):
+    player = drawn(visit("/race?surface=bowl&runs=gd:0.1,momentum:0.05:gamma:0.7&rate_name=alpha"))
+    to_end(player)
+    (tmp_path / "slide.svg").write_bytes(export(player, "SVG"))
+    drawing = ElementTree.parse(tmp_path / "slide.svg")
+    texts = [node.text for node in drawing.iterfind(".//{*}text")]
+    assert {"Optimizer race", "● Momentum: α = 0.05, γ = 0.7", "minimum"} <= set(texts)
+    assert any(text.startswith("J(x, y) = ") for text in filter(None, texts))
+    assert drawing.find(".//{*}image") is None
+    with browser.new_page(viewport={"width": 960, "height": 540}, device_scale_factor=2) as page:
+        page.goto((tmp_path / "slide.svg").as_uri())
+        images = [Image.open(io.BytesIO(png)) for png in (page.screenshot(), export(player, "PNG"))]
+    vector, raster = (np.array(image.convert("RGB").reduce(8), int) for image in images)
+    assert abs(vector - raster).mean() < 1.5
+    assert inked(images[0]).sum() == pytest.approx(inked(images[1]).sum(), rel=0.1)
 
 
 def test_the_steps_and_the_script_agree_with_the_closed_form(visit, tmp_path):
@@ -114,6 +132,8 @@ def test_a_columns_name_stays_text_offline(visit, browser, tmp_path):
     page.locator("input[type=file]").set_input_files(upload)
     expect(player.get_by_test_id("results")).to_contain_text(name)
     assert "script" not in page.url
+    drawing = ElementTree.fromstring(export(drawn(page), "SVG"))
+    assert name in [node.text for node in drawing.iterfind(".//{*}text")]
     assert name in played_offline(browser, tmp_path, export(drawn(page), "HTML"))[1]
 
 

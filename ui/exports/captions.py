@@ -21,10 +21,14 @@ _FACTORS = {"mse": "(1/m) ", "half_mse": "(1/2m) ", "sse": ""}
 def of(scene: Scene, page: str) -> Spec:
     """js/slide.js has the form."""
     subjects = [track.subject for track in scene.tracks if track.subject is not None]
+    runs = [_knobs(track) for track in scene.tracks]
+    conditions = {tuple(conditions) for _, conditions in runs}
+    shared = conditions.pop() if len(conditions) == 1 else ()  # said once, beside the formula
+    comma = t("app.comma")
     return {
         "title": t(f"page.{page}.name"),
-        "formula": _formula(subjects[0]) if subjects else "",
-        "knobs": [t("app.comma").join(_knobs(track)) for track in scene.tracks],
+        "formula": comma.join(filter(None, [*map(_formula, subjects[:1]), *shared])),
+        "knobs": [comma.join(own if shared else own + conditions) for own, conditions in runs],
     }
 
 
@@ -72,28 +76,30 @@ def _loss(problem: Problem, height: str) -> str:
     return t("app.comma").join(parts)
 
 
-def _knobs(track: Track) -> list[str]:
+def _knobs(track: Track) -> tuple[list[str], list[str]]:
+    """The optimizer's own, and the conditions that it ran under."""
     rate = [f"{t('player.rate_sign')} = {numbers.as_set(track.lr)}"] if track.lr > 0 else []
-    subject, last = track.subject, []
+    subject, conditions = track.subject, []
     if isinstance(subject, Fit):
         plan = subject.plan
         optimizer, knobs, schedule = plan.optimizer, plan.knobs, plan.schedule
-        last += [t("slide.batch", size=plan.batch_size)] * (plan.per_epoch > 1)
+        conditions += [t("slide.batch", size=plan.batch_size)] * (plan.per_epoch > 1)
     elif subject is not None and "optimizer" in subject.settings:
         given = subject.settings
         optimizer, schedule = OPTIMIZERS[given["optimizer"]], find_schedule(given["schedule"])
         knobs = optimizer.settle(given["knobs"])
-        last += [t("slide.noise", noise=given["noise"])] if given["noise"] else []
+        conditions += [t("slide.noise", noise=given["noise"])] if given["noise"] else []
     else:
-        return rate
+        return rate, []
     name = t(f"optimizer.{optimizer.name}.name")
     named = optimizer.plain or track.label.startswith(name)
     # The guard against zero says nothing of a run, unless someone has changed it.
     told = {k: v for k, v in knobs.items() if k != "eps" or v != optimizer.knobs[k].default}
     parts = [name] * (not named) + rate * optimizer.has_rate + _equalities(told)
     if schedule.name != "constant":
-        parts += [t(f"schedule.{schedule.name}"), *_equalities(schedule.knobs)]
-    return parts + last
+        how = t("app.comma").join(_equalities(schedule.knobs))
+        conditions.append(t("slide.schedule", name=t(f"schedule.{schedule.name}"), knobs=how))
+    return parts, conditions
 
 
 def _equalities(knobs: Mapping[str, float]) -> list[str]:

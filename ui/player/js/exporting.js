@@ -21,7 +21,7 @@ export class ExportBox {
    * @param {ToolsSpec} tools
    */
   fill(words, { page, runs, ownData }) {
-    const offered = { png: true, gif: this.player.clock.last > 0, html: true, csv: runs, script: runs };
+    const offered = { png: true, svg: true, gif: this.player.clock.last > 0, html: true, csv: runs, script: runs };
     /** @param {string} kind */
     const named = async (kind) => {
       const { ending, blob } = await this.make(kind, words);
@@ -51,6 +51,7 @@ export class ExportBox {
   async make(kind, words) {
     const { player, download } = this;
     if (kind === "png") return { ending: kind, blob: await Slide.still(player) };
+    if (kind === "svg") return { ending: kind, blob: await Slide.drawing(player) };
     if (kind !== "gif") return player.files.ask({ kind });
     const frames = await Slide.frames(player, (share) => (download.progress.value = share));
     download.tell(true, words.encoding);
