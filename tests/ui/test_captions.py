@@ -33,6 +33,7 @@ def caption(page, **link):
         ("x^2^3", "", "J(x) = x^2^3"),
         ("0.1x1^2 + 2x_2²", "x_1,x_2", "J(x₁, x₂) = 0.1x₁² + 2x₂²"),
         ("x^2 + xy + 2y^2", "y,x", "J(y, x) = y² + yx + 2x²"),
+        ("x*cos(c*x), c = 0.5", "w", "J(w) = w·cos(c·w), c = 0.5"),
         ("cost(theta) = theta^2", "w", "cost(w) = w²"),
     ],
 )

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from core.fitting import Fit, Problem
 from core.formula import MOST_VARIABLES, parse
+from core.formula.parser import split
 from core.formula.tokens import tokenize
 from core.optimizers.table import OPTIMIZERS
 from core.runs import Run
@@ -42,7 +43,7 @@ def _formula(subject: Run | Fit) -> str:
     variables = parse(typed, MOST_VARIABLES).variables
     names = notation.parameters(variables)
     text = _typeset(_renamed(typed, dict(zip(variables, names, strict=True))))
-    return text if "=" in text else f"{height}({', '.join(names)}) = {text}"
+    return text if "=" in split(typed).function else f"{height}({', '.join(names)}) = {text}"
 
 
 def _renamed(typed: str, names: Mapping[str, str]) -> str:
