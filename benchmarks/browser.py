@@ -8,19 +8,11 @@ import statistics
 import sys
 import time
 
-from tests.browser.harness import ADDRESSES, chromium, settled
+from tests.browser.harness import ADDRESSES, LAPTOP, chromium, settled
 from tests.hosting.servers import launch
+from ui.shell.menu import PAGES
 
-from .stopwatch import frames_a_second, median, once, peer, visit
-
-
-def row(name, *figures):
-    cells = (f"{x:>10.0f}" if isinstance(x, float) else f"{x:>10}" for x in figures)
-    print(f"{name:<46}" + "".join(cells), flush=True)
-
-
-def times(a, b):
-    return f"{a / b:.2f}×"
+from .stopwatch import click_track, frames_a_second, median, once, open_tab, peer, row, times, visit
 
 
 def first_visit(browser, url):
@@ -33,28 +25,15 @@ def visits(browser, app):
     """With an empty browser cache. Each round visits every address once, so all share the noise."""
     with peer("minimal") as minimal:
         urls = {"minimal page": minimal.url} | {address: app.url + address for address in ADDRESSES}
-        rounds = [[first_visit(browser, url) for url in urls.values()] for _ in range(6)]
-    warm = dict(zip(urls, map(statistics.median, zip(*rounds[1:], strict=True)), strict=True))
+        rounds = [[first_visit(browser, url) for url in urls.values()] for _ in range(3)]
+    warm = dict(zip(urls, map(statistics.median, zip(*rounds, strict=True)), strict=True))
     row("\nFirst visit", "ms", "÷ minimal")
     for name, taken in warm.items():
         row(f"warm server, {name}", taken, times(taken, warm["minimal page"]))
-    for address in ("/", "/race", "/your_data"):
+    for address in ("/", "/your_data"):
         with launch() as fresh:
             taken = first_visit(browser, fresh.url + address)
         row(f"server just started, {address}", taken, times(taken, warm["minimal page"]))
-
-
-def click_track(page, slider):
-    """Clicks another place on a slider's track at each turn."""
-    slider.scroll_into_view_if_needed()
-    box = slider.bounding_box()
-    y = box["y"] + box["height"] - (20 if box["height"] > 40 else box["height"] / 2)
-    # The first click goes to the half that the thumb is not in.
-    low = slider.evaluate("input => input.value / input.max < 0.47")
-    shares = (0.6, 0.3) if low else (0.3, 0.6)
-    return lambda turn: page.mouse.click(
-        box["x"] + box["width"] * (shares[turn % 2] + turn / 100), y
-    )
 
 
 def peer_controls(browser, name, turns):
@@ -70,11 +49,11 @@ def peer_controls(browser, name, turns):
 
 def controls(browser, app):
     minimal, minimal_surface = peer_controls(browser, "minimal", 11)
-    frames, _ = peer_controls(browser, "frames", 3)
+    frames, _ = peer_controls(browser, "frames", 1)
     page, _ = visit(browser, app.url + "/race")
     slider = median(page, click_track(page, page.get_by_test_id("lr").first), 11)
-    thumbnails = page.locator("[data-style=pictures] button")
-    surface = median(page, lambda turn: thumbnails.nth(turn % 2).click(), 11)
+    landscape = page.get_by_role("combobox", name="Landscape")
+    surface = median(page, lambda turn: landscape.select_option(["bowl", "ravine"][turn % 2]), 11)
     page.context.close()
     row("\nThe race", "ours ms", "peer ms", "sooner")
     row("rate slider, against the minimal page", slider, minimal, times(minimal, slider))
@@ -110,60 +89,70 @@ def clicking(page, frame):
     return lambda turn: page.mouse.click(x + 17 * turn, y + 9 * turn)
 
 
+def unfolded(page, control):
+    """`control`, with the players' folds opened if it is not in sight."""
+    if not control.count():
+        page.locator(".dl-fold").evaluate_all("all => all.forEach((fold) => (fold.open = true))")
+    return control.first
+
+
+def work_controls(page):
+    """Milliseconds for each kind of control that is in sight in the page's last player."""
+    player = page.get_by_test_id("player").last
+
+    def find(selector):
+        return player.locator(selector).filter(visible=True)
+
+    slider = typed = click = button = spatial = "–"
+    if (number := find(".dl-ranged:has([data-testid=lr]) .dl-number").first).count():
+        lr = float(number.input_value())
+        typed = median(page, typing(number, lambda turn: f"{lr * (0.9 - 0.05 * turn):.3g}"), 3)
+        slider = median(page, click_track(page, find("[data-testid=lr]").first))
+    if (pickable := find(".dl-pickable")).count():
+        click = median(page, clicking(page, pickable.last), 3)
+    if (solid := find(".dl-bar button").filter(has_text="3-D")).count():
+        spatial = once(page, solid.click)
+        once(page, solid.locator("..").locator("button").first.click)
+    if (buttons := find(".dl-side .dl-buttons:has(button + button)").first).count():
+        button = median(page, lambda turn: buttons.locator("button").nth(1 - turn % 2).click(), 3)
+    return slider, typed, click, button, spatial
+
+
 def pages(browser, app):
     """One visitor goes through the menu and works each kind of control that a page has."""
     row("\nEach page, ms", "switch", "slider", "typed", "click", "button", "3-D")
     page, _ = visit(browser, app.url + ADDRESSES[-1])
-    for place, address in enumerate(ADDRESSES):
-        switch = once(page, page.locator(".st-key-menu a").nth(place).click)
-        page.wait_for_timeout(1500)
-        player = page.get_by_test_id("player").last
-        number = player.locator(".dl-ranged .dl-number").first
-        if not number.count():  # /check has no rate slider
-            row(address, switch)
-            continue
-        lr = float(number.input_value())
-        taken = [
-            median(page, typing(number, lambda turn, lr=lr: f"{lr * (0.9 - 0.05 * turn):.3g}"), 5),
-            median(page, click_track(page, player.get_by_test_id("lr").first)),
-        ][::-1]
-        pickable = player.locator(".dl-pickable")
-        taken.append(median(page, clicking(page, pickable.last), 5) if pickable.count() else "–")
-        solid = player.locator(".dl-bar [data-style=segments]").last.locator("button")
-        spatial = "–"
-        if solid.count():
-            spatial = once(page, solid.last.click)
-            once(page, solid.first.click)
-        buttons = player.locator(".dl-side .dl-buttons").first.locator("button")
-        taken.append(median(page, lambda turn, b=buttons: b.nth((turn + 1) % 2).click(), 5))
-        row(address, switch, *taken, spatial)
+    for name, address in zip(PAGES, ADDRESSES, strict=True):
+        switch = once(page, page.locator(f".st-key-to-{name} a").click)
+        page.locator("[data-test-script-state=notRunning]").wait_for()
+        page.wait_for_function("!document.querySelector('[data-testid=player]:not([data-lr])')")
+        row(address, switch, *work_controls(page))
+    page.close()
+    heavy_jobs(page.context, app)
     page.context.close()
-    heavy_jobs(browser, app)
 
 
-def heavy_jobs(browser, app):
+def heavy_jobs(context, app):
     row("\nLarger jobs", "ms")
-    page, _ = visit(browser, app.url + "/race")
-    adder = page.get_by_role("combobox", name="Add an optimizer")
-    row("enter all 17 optimizers", once(page, lambda: adder.select_option("all")))
+    page, _ = open_tab(context, app.url + "/race")
+    adder = unfolded(page, page.get_by_role("combobox", name="Add an optimizer"))
+    row("enter all optimizers", once(page, lambda: adder.select_option("all")))
     row("their rate slider", median(page, click_track(page, page.get_by_test_id("lr").first)))
-    row("tune all 17", once(page, page.get_by_role("button", name="fair race").click))
-    page.context.close()
-    page, _ = visit(browser, app.url + "/race?surface=own")
-    box = page.get_by_role("textbox", name="Function")
-    row(
-        "a newly typed function",
-        median(page, typing(box, lambda i: f"sin(x) + {i + 2}y² + x²/9"), 5),
-    )
-    page.context.close()
-    page, _ = visit(browser, app.url + "/maps")
-    rate = page.locator(".dl-ranged .dl-number").first
-    row("a new 200 × 200 basin map", median(page, typing(rate, lambda i: f"0.00{211 + i}"), 5))
-    page.context.close()
+    tune = unfolded(page, page.get_by_role("button", name="fair race"))
+    row("tune them all", once(page, tune.click))
+    page.close()
+    page, _ = open_tab(context, app.url + "/race?surface=own")
+    box = unfolded(page, page.get_by_role("textbox", name="Function"))
+    row("a newly typed function", median(page, typing(box, lambda i: f"sin(x) + {i + 2}y² + x²/9")))
+    page.close()
+    page, _ = open_tab(context, app.url + "/maps")
+    rate = unfolded(page, page.locator(".dl-ranged .dl-number"))
+    row("a new 200 × 200 basin map", median(page, typing(rate, lambda i: f"0.00{211 + i}")))
 
 
 def frames(browser, app):
     row("\nPlaying", "frames/s", "worst ms")
+    context = browser.new_context(**LAPTOP)
     long = "/race?surface=rosenbrock&stop=none&steps="
     for name, address in {
         "three curves": "/",
@@ -173,10 +162,11 @@ def frames(browser, app):
         "100,000 steps": f"{long}100000",
         **{address: address for address in ADDRESSES[2:]},
     }.items():
-        page, _ = visit(browser, app.url + address)
-        page.wait_for_timeout(1000)
+        page, _ = open_tab(context, app.url + address)
+        page.wait_for_timeout(500)
         row(name, *map(float, frames_a_second(page.get_by_test_id("player").first)))
-        page.context.close()
+        page.close()
+    context.close()
 
 
 def exports(browser, app):

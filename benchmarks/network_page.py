@@ -2,8 +2,8 @@
 
 from tests.browser.harness import chromium, serve
 
-from .browser import click_track, row, typing
-from .stopwatch import frames_a_second, median, once, visit
+from .browser import typing
+from .stopwatch import click_track, frames_a_second, median, once, row, visit
 
 
 def changes(browser, url):
@@ -26,7 +26,7 @@ def playing(browser, url):
     for query in ("hidden=8,8", "hidden=32,32"):
         page, _ = visit(browser, f"{url}/network?{query}")
         page.wait_for_timeout(1000)
-        row(query, *map(float, frames_a_second(page.get_by_test_id("player"), seconds=6)))
+        row(query, *map(float, frames_a_second(page.get_by_test_id("player"))))
         page.context.close()
 
 

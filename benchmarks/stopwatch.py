@@ -10,7 +10,9 @@ from tests.browser.harness import LAPTOP, ROOT, serve
 _SHOWN = """
 window.shown = () => {
     const players = [...document.querySelectorAll('[data-testid=player][data-lr]')];
-    const marks = players.map(({ player: { scene } }) => scene.tools.page + scene.answers);
+    // A slider's new path may be drawn before any answer comes, and then only the rates differ.
+    const marks = players.map(({ player: { scene }, dataset }) =>
+        [scene.tools.page, scene.answers, dataset.lr]);
     if (marks.length) return marks.join();
     const plot = document.querySelector('.js-plotly-plot');
     return plot?.querySelector('.scatterlayer .trace') ? plot._fullLayout.meta : null;
@@ -33,9 +35,23 @@ def peer(name):
     return serve(f"benchmarks/peers/{name}_page.py", env=os.environ | {"PYTHONPATH": str(ROOT)})
 
 
-def visit(browser, url):
+def row(name, *figures):
+    cells = (f"{x:>10.0f}" if isinstance(x, float) else f"{x:>10}" for x in figures)
+    print(f"{name:<46}" + "".join(cells), flush=True)
+
+
+def times(a, b):
+    return f"{a / b:.2f}×"
+
+
+def visit(browser, url, **options):
     """A new visitor with an empty cache. Returns the page and the milliseconds to its picture."""
-    page = browser.new_context(**LAPTOP).new_page()
+    return open_tab(browser.new_context(**LAPTOP, **options), url)
+
+
+def open_tab(context, url):
+    """The same for a visitor who may have been here before."""
+    page = context.new_page()
     page.set_default_timeout(180_000)
     page.add_init_script(_SHOWN)
     page.goto(url)
@@ -52,20 +68,40 @@ def once(page, act):
     return page.evaluate("result.then((end) => end - acted)")
 
 
-def median(page, act, times=7, pause=0.35):
-    """The median of `act(i)` over several turns, after one that is not counted."""
+def turns(page, act, count, pause=0.15):
+    """Milliseconds for each `act(i)`. The next begins a `pause` after the server has answered."""
     taken = []
-    for turn in range(times + 1):
+    for turn in range(count):
         taken.append(once(page, lambda turn=turn: act(turn)))
+        page.wait_for_function("!document.querySelector('[data-testid=player][aria-busy=true]')")
         time.sleep(pause)
-    return statistics.median(taken[1:])
+    return taken
 
 
-def frames_a_second(player, seconds=9):
-    """While the player plays from the start: frames a second, and the longest gap in ms."""
+def median(page, act, count=5):
+    """The median of `act(i)` over several turns, after one that is not counted."""
+    return statistics.median(turns(page, act, count + 1)[1:])
+
+
+def click_track(page, slider):
+    """Clicks another place on a slider's track at each turn."""
+    slider.scroll_into_view_if_needed()
+    box = slider.bounding_box()
+    y = box["y"] + box["height"] - (20 if box["height"] > 40 else box["height"] / 2)
+    # The first click goes to the half that the thumb is not in.
+    low = slider.evaluate("input => input.value / input.max < 0.47")
+    shares = (0.6, 0.3) if low else (0.3, 0.6)
+    return lambda turn: page.mouse.click(
+        box["x"] + box["width"] * (shares[turn % 2] + turn / 100), y
+    )
+
+
+def frames_a_second(player, seconds=2.4):
+    """Over a whole run at four times its speed: frames a second, and the longest gap in ms."""
     return player.evaluate(
         """(root, seconds) => new Promise((done) => {
             root.querySelector('.dl-replay').click();
+            root.player.clock.speed = 4;
             const times = [];
             const tick = (now) => {
                 times.push(now);
