@@ -16,6 +16,7 @@ from ..scenes.scene import Scene, Spec, Track
 from ..texts import notation, numbers, spoken, t
 
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SLIGHT = 1e-5
 _FACTORS = {"mse": "(1/m) ", "half_mse": "(1/2m) ", "sse": ""}
 
 
@@ -94,8 +95,8 @@ def _knobs(track: Track) -> tuple[list[str], list[str]]:
         return rate, []
     name = t(f"optimizer.{optimizer.name}.name")
     named = optimizer.plain or track.label.startswith(name)
-    # The guard against zero says nothing of a run, unless someone has changed it.
-    told = {k: v for k, v in knobs.items() if k != "eps" or v != optimizer.knobs[k].default}
+    # A knob that is off by default, or only guards against zero, says nothing until it is turned.
+    told = {k: v for k, v in knobs.items() if v > _SLIGHT or v != optimizer.knobs[k].default}
     parts = [name] * (not named) + rate * optimizer.has_rate + _equalities(told)
     if schedule.name != "constant":
         how = t("app.comma").join(_equalities(schedule.knobs))

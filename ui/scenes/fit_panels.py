@@ -14,7 +14,7 @@ from core.fitting import Fit, Problem
 from core.fitting.report import geometry, views
 from core.landscapes.rate_bands import RateGuide, rate_guide
 
-from ..texts import t
+from ..texts import notation, t
 from ..texts.names import Namer, short
 from . import charts, figures, layers, network_layers
 from .scene import Figure, Panel, Spec, Track
@@ -104,8 +104,10 @@ class LossMap:
         if self.plane.weights is None:
             return t("fits.first_direction"), t("fits.second_direction"), t("picture.loss")
         terms = self.problem.names
+        given = notation.parameters([""] * self.problem.size)
         axes = (
-            t("fits.weight", name=self._name(terms[j - 1])) if j else t("fits.intercept")
+            given[j]
+            or (t("fits.weight", name=self._name(terms[j - 1])) if j else t("fits.intercept"))
             for j in self.plane.weights
         )
         if self.problem.scaling != "none":

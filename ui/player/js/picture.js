@@ -64,7 +64,7 @@ export class Picture {
    * @param {number} density  Of the canvas's pixels to the page's.
    */
   paint(marks, [width, height], density) {
-    const { canvas, projection } = this;
+    const { canvas } = this;
     const pixels = { width: Math.round(width * density), height: Math.round(height * density) };
     if (canvas.width !== pixels.width || canvas.height !== pixels.height) {
       Object.assign(canvas, pixels);
@@ -73,6 +73,15 @@ export class Picture {
     const pen = penOf(canvas);
     pen.setTransform(density, 0, 0, density, 0, 0);
     pen.clearRect(0, 0, width, height);
+    this.paintWith(pen, marks);
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} pen
+   * @param {Mark[]} marks
+   */
+  paintWith(pen, marks) {
+    const { projection } = this;
     const { relief } = this.plot;
     if (!projection) return;
     paint(pen, relief && !projection.flat ? [...axesOf(relief, projection), ...inDepth(marks, relief, projection)] : marks, projection, this.theme);

@@ -3,7 +3,6 @@
 import { Clock } from "./clock.js";
 import { element, penOf } from "./dom.js";
 import { clamp, format, formatReading } from "./numbers.js";
-import { paint } from "./paint.js";
 import { Picture } from "./picture.js";
 import { cameraOf } from "./projection.js";
 import { SvgPen } from "./svg_pen.js";
@@ -221,10 +220,8 @@ export class Slide {
     pen.clip();
     if (typeof background === "string") this.svg?.embed(background);
     else pen.drawImage(background, 0, 0, area.width, area.height);
-    if (projection) {
-      if (spec.handles.length === 1) this.circle(projection, spec.handles[0].at);
-      paint(pen, picture.marks(spec.layers, scene.tracks, (track) => clock.cursor(track)), projection, this.theme);
-    }
+    if (projection && spec.handles.length === 1) this.circle(projection, spec.handles[0].at);
+    picture.paintWith(pen, picture.marks(spec.layers, scene.tracks, (track) => clock.cursor(track)));
     pen.restore();
   }
 
