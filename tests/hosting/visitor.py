@@ -69,7 +69,9 @@ class Visitor:
     def scenes(self, name="player"):
         """What each player, or each component of another `name`, shows, by its id."""
         found = (one.proto for one in self.find("bidi_component"))
-        return {one.id: json.loads(one.json) for one in found if one.component_name == name}
+        return {
+            one.id: json.loads(one.json or one.bytes) for one in found if one.component_name == name
+        }
 
     async def request(self, player, changes):
         """Change settings as a control of a player does, and return the scene that answers."""

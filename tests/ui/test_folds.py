@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from ui import texts
-from ui.shell import component, notes, page
+from ui.shell import notes, page
 
 ROOT = Path(__file__).parents[2]
 
@@ -15,7 +15,6 @@ ROOT = Path(__file__).parents[2]
 @pytest.mark.parametrize("code", texts.LANGUAGES)
 @pytest.mark.parametrize("script", page.PAGES.values())
 def test_every_fold_of_a_page_opens(script, code, monkeypatch):
-    monkeypatch.setattr(component, "show", lambda *_: None)
     monkeypatch.setattr(notes, "opened", lambda _state, _name, title: st.expander(title))
     app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=180)
     app.switch_page(script).query_params["lang"] = code

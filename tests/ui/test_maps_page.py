@@ -1,21 +1,17 @@
 import base64
 import json
 import re
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 
 import numpy as np
 import pytest
 
-import core
 from core.landscapes.surfaces import SURFACES
 from core.optimizers.table import OPTIMIZERS
 from core.runs import VERDICTS
 from core.runtime import budget
 from tests.ui.lessons import lesson_of
 from ui.lessons.maps import colours, computing
-from ui.lessons.maps.shared_cache import SharedCache
 from ui.player import assets
 from ui.settings import links
 from ui.settings.state import State
@@ -255,28 +251,6 @@ def test_bad_input_is_refused_and_the_map_stays(bad):
     before, _ = show(state)
     assert show(state, **bad)[0].picture is before.picture
     assert state.problems
-
-
-def test_the_cache_makes_a_result_once_for_all_who_ask_together():
-    shared, made, waiting = SharedCache(2, lambda _: False), [], threading.Event()
-
-    def make(_):
-        made.append(object())
-        assert waiting.wait(30)
-        return made[-1]
-
-    with ThreadPoolExecutor(4) as pool:
-        got = list(pool.map(lambda _: shared.get("a", make, lambda _: waiting.set()), range(4)))
-    assert got == made * 4
-
-
-def test_the_cache_drops_the_least_used_and_recovers_from_a_failure():
-    shared = SharedCache(2, lambda _: False)
-    with pytest.raises(core.InputError):
-        shared.get("a", lambda _: core.descend("", [0]), None)
-    for key in "abac":
-        shared.get(key, lambda _, key=key: key, None)
-    assert [shared.peek(key) for key in "abc"] == ["a", None, "c"]
 
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.

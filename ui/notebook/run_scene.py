@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import core
-from core.descent.engines import PlainEngine, find_engine
+from core.descent.engines import plain_engine
 from core.errors import InputError
 from core.formula import DRAWN_VARIABLES
 from core.landscapes.views import View, suggest_view
@@ -51,8 +51,7 @@ def builder(function: Any, runs: Sequence[Run], paths: Mapping[str, Any], solid:
 
 def _landscape(function: Any, runs: list[Run], up: bool) -> tuple[Landscape, list[Run]]:
     """The landscape, and the runs with their paths as they lie on it."""
-    engine, size = find_engine(function, None, compiled=False), runs[0].path.shape[1]
-    assert isinstance(engine, PlainEngine)
+    engine, size = plain_engine(function, None), runs[0].path.shape[1]
     points = np.vstack([_followed(run, up) for run in runs])
     if isinstance(function, str) and size <= DRAWN_VARIABLES:
         suggested = np.array(suggest_view(function, points[0], up))

@@ -7,6 +7,7 @@ from core.errors import InputError
 
 from ..scenes.scene import Scene, Spec
 from ..texts import language, refusal, section, t
+from . import slider_values
 
 
 @dataclass(frozen=True)
@@ -20,15 +21,20 @@ class Options:
     problems: Mapping[str, InputError] = field(default_factory=dict)  # by the control's name
 
 
-def payload(scene: Scene, options: Options, offline: bool = False) -> Spec:
-    """The scene as the player reads it, less the controls that the link hides; offline, all."""
+def payload(scene: Scene, options: Options, offline: bool = False, live: bool = False) -> Spec:
+    """The scene as the player reads it, less the controls that the link hides.
+
+    Offline it has none, but for the rate sliders of a page that is `live`: see stops.py.
+    """
     data, parts = scene.pack(), set() if offline else options.parts
+    rates = "rates" in options.parts and (live or not offline)
     for owner, name in [
         (data, "controls"),
         (data, "bar"),
         *((p, "controls") for p in data["panels"]),
     ]:
-        owner[name] = [control for control in owner[name] if control["part"] in parts]
+        shown = [control for control in owner[name] if control["part"] in parts]
+        owner[name] = _rate_sliders(owner[name]) if offline and rates else shown
     if "start" not in parts:
         for panel in data["panels"]:
             panel.update(pick=None, handles=[])
@@ -43,22 +49,33 @@ def payload(scene: Scene, options: Options, offline: bool = False) -> Spec:
         data["table"] = None
     if offline and not scene.answer:
         data["intro"] = t("export.html.intro")  # a page's own often speaks of controls
+    sliders, hidden = slider_values.sliders_in(data), options.hide or bool(scene.answer)
     terms = section("term")
     playing = {"at": options.at, "hide": options.hide, "projector": options.big, "offline": offline}
     return data | {
         # Only the intro of a guess is sure not to say what will happen.
         "prompt": scene.intro if scene.answer else t("share.guess"),
         "once_moved": {} if offline else data["once_moved"],
+        "values": {one["set"]: slider_values.spelled(one, even=hidden) for one in sliders},
         "clock": scene.clock or t("player.step"),
         "language": language.get(),
         "texts": section("player"),
         "meanings": section("meaning"),
         "terms": {terms[k]: terms[k.replace(".word", ".means")] for k in terms if ".word" in k},
         "options": playing | {"alone": not parts and not offline},
-        "legend": "rates" not in parts,  # the rows of rates are the usual one
+        "legend": not rates,  # the rows of rates are the usual one
         "problems": {
             name: {"text": refusal(error), "position": error.figures.get("position")}
             for name, error in options.problems.items()
             if not offline
         },
     }
+
+
+def _rate_sliders(controls: list[Spec]) -> list[Spec]:
+    """Those of the runs that are on, without their switches."""
+    return [
+        control | {"switch": None}
+        for control in controls
+        if control.get("rate") and (control.get("switch") or {"on": True})["on"]
+    ]

@@ -11,11 +11,12 @@ from core.findings import Finding
 from core.fitting import Problem
 
 from ..texts import t
-from .scene import Spec, Track, packed
+from .scene import Spec, Track, most_records, packed
 
 PACE = 14.0  # records a second at first: one step of a network shows next to nothing
 _NUMBERS = 50_000  # of recorded weights, in one layer
 _RECORDS = (24, 300)
+_WIDER = 6  # about how many of a path's records weigh as much as one of a network's
 _PRODUCTS = 900_000  # of a weight and a point, in one frame of the regions
 _SIDES = (24, 64)
 _UNITS_SHOWN = 10  # of one layer
@@ -26,6 +27,7 @@ def thin(track: Track, detail: float = 1.0) -> None:
     """Keep every record at first, then ever fewer: with no pairs among them, they play evenly."""
     count = len(track.times)
     most = min(count, int(np.clip(detail * _NUMBERS / track.subject.problem.size, *_RECORDS)))
+    most = min(most, most_records.get() // _WIDER)
     track.keep(np.arange(most) + ((count - most) * np.linspace(0, 1, most) ** 4).astype(int))
 
 

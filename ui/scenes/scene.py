@@ -20,6 +20,8 @@ _FEWEST_RECORDS = 400
 
 # The reading of the clock at which the visitor's link opens. A track always keeps that record.
 opening_step: ContextVar[float | None] = ContextVar("opening_step", default=None)
+# The most records of one track, where it is fewer than usual: see player/stops.py.
+most_records: ContextVar[int] = ContextVar("most_records", default=_RECORDS)
 
 
 def packed(array: np.ndarray, dtype: str = "f8") -> Spec:
@@ -51,7 +53,8 @@ class Track:
     kept: np.ndarray = field(init=False)
 
     def __post_init__(self) -> None:
-        self.keep(thinned(len(self.times), max(_FEWEST_RECORDS, _RECORDS // self.among)))
+        most = min(max(_FEWEST_RECORDS, _RECORDS // self.among), most_records.get())
+        self.keep(thinned(len(self.times), most))
 
     def keep(self, records: np.ndarray) -> None:
         self.kept = records

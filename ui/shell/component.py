@@ -1,20 +1,26 @@
 """The player as a Streamlit component: it shows any scene, and sends back changes of settings."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
+from core.runtime.budget import Progress
+
 from ..player.payload import payload
+from ..player.slider_values import controls_in
 from ..scenes import controls
 from ..scenes.scene import Scene, Spec
 from ..settings import links
 from ..settings.state import UNDO, State
 from ..texts import refusal, section, t, wording
-from . import served, tools
+from . import ahead, served, shared_scenes, tools
 from .visits import Visit
+
+Result = TypeVar("Result")
 
 _MOST_COMMANDS = 12  # in one request: each may do work, and no hand sends so many at once
 _MOUNT = (Path(__file__).parent / "mount.js").read_text(encoding="utf-8")
@@ -32,19 +38,75 @@ class _Inbox:
 
 
 def show(scene: Scene, state: State, key: str = "player") -> None:
-    """Put `scene` on the page. What the visitor changes there goes to `state`."""
-    name = f"player-{state.page}-{key}"  # the style sheet finds every player by this
-    visit: Visit = st.session_state["visit"]
-    inbox: _Inbox = st.session_state.get(f"{name}-inbox") or _Inbox()
-    st.session_state[f"{name}-inbox"] = _Inbox(inbox.answers)
+    """Put a scene that is made already on the page. Its sliders get no stops."""
+    inbox = _open_inbox(state, key)
+    _mount(_view(scene, state, key), state, key, inbox, lambda: scene)
+
+
+def play(
+    state: State,
+    run: Callable[[State, Progress | None], Result],
+    scene: Callable[[State, Result], Scene],
+    progress: Progress | None = None,
+    key: str = "player",
+) -> Callable[[], Result]:
+    """Put the scene of `state` on the page. What the visitor changes there goes to `state`.
+
+    `run` and `scene` are also called for sliders' stops, and not at all if another visitor has
+    had the same scene. So the result of `run` comes back as a function, for whatever needs it.
+    """
+    inbox = _open_inbox(state, key)
+    results: list[Result] = []
+
+    def result() -> Result:
+        results[:] = results or [run(state, None)]
+        return results[0]
+
+    def own_view(progress: Progress | None) -> Spec:
+        results[:] = [run(state, progress)]
+        return _view(scene(state, result()), state, key)
+
+    def any_view(values: State, progress: Progress | None) -> Spec:
+        return _view(scene(values, run(values, progress)), values, key)
+
+    def attempt(_: State) -> Spec:
+        results.clear()
+        return shared_scenes.payload(state, key, own_view, progress)
+
+    data = state.attempt(attempt)
+    ahead.offer(_name(state, key), state, any_view, key, data)
+    _mount(data, state, key, inbox, lambda: scene(state, result()))
+    return result
+
+
+def _name(state: State, key: str) -> str:
+    return f"player-{state.page}-{key}"  # the style sheet finds every player by this
+
+
+def _open_inbox(state: State, key: str) -> _Inbox:
+    place = f"{_name(state, key)}-inbox"
+    inbox: _Inbox = st.session_state.get(place) or _Inbox()
+    st.session_state[place] = _Inbox(inbox.answers)
     if inbox.whole_page:
         st.rerun()
+    return inbox
+
+
+def _view(scene: Scene, state: State, key: str) -> Spec:
+    """All that follows from the settings alone. It may be shared, and each stop has its own."""
+    return payload(scene, links.options(state)) | {"tools": tools.spec(scene, state, key)}
+
+
+def _mount(data: Spec, state: State, key: str, inbox: _Inbox, scene: Callable[[], Scene]) -> None:
+    """Send a view, with what concerns this visitor alone."""
+    name = _name(state, key)
+    visit: Visit = st.session_state["visit"]
 
     def receive() -> None:
         request, last = st.session_state[name].get("request"), st.session_state[f"{name}-inbox"]
         st.session_state[f"{name}-inbox"] = _receive(request, last, visit, state)
 
-    data: Spec = payload(scene, links.options(state)) | {
+    data |= {
         "assets": served.addresses(),
         "answers": inbox.answers,
         "link": None if state.dragging else links.query(links.parameters(state)),
@@ -56,7 +118,6 @@ def show(scene: Scene, state: State, key: str = "player") -> None:
             "token": visit.token,
             "restored": visit.earlier is not None,
         },
-        "tools": tools.spec(scene, state, key),
     }
     _keep_refusals(data, state)
     if state.replaced and key == "player":
@@ -69,19 +130,20 @@ def show(scene: Scene, state: State, key: str = "player") -> None:
     if inbox.export is not None:
         from ..exports.files import answer  # it brings pandas and Pillow
 
-        data["file"] = answer(inbox.export, scene, state)
+        data["file"] = answer(inbox.export, scene(), state)
     mount = st.components.v2.component("player", js=_MOUNT, isolate_styles=False)
-    mount(key=name, data=data, on_request_change=receive)
+    # Streamlit would write a dict as JSON twice, and look through it for tables.
+    mount(
+        key=name, data=json.dumps(data, separators=(",", ":")).encode(), on_request_change=receive
+    )
 
 
 def _keep_refusals(data: Spec, state: State) -> None:
     """A box keeps a refused text, and the reason, while other things are changed."""
-    groups = [group for fold in data["folds"] for group in fold["groups"]]
-    for owner in (data, *data["panels"], *groups):
-        for control in owner["controls"]:
-            if control["kind"] in ("field", "slider") and control["set"] in state.refused:
-                reason = refusal(state.refused[control["set"]][1])
-                data["problems"].setdefault(control["set"], {"text": reason, "position": None})
+    for control in controls_in(data) if state.refused else ():
+        if control["kind"] in ("field", "slider") and control["set"] in state.refused:
+            reason = refusal(state.refused[control["set"]][1])
+            data["problems"].setdefault(control["set"], {"text": reason, "position": None})
 
 
 def _replacement(state: State) -> Spec:

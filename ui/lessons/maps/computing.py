@@ -6,19 +6,16 @@ from core.maps.outcomes import basin_map, momentum_knob, rate_map, stability_map
 from core.race.entrants import Entrant
 from core.runtime.budget import Progress
 
+from ...scenes.shared_cache import SHARED
 from ...settings import formula_runs, surface_choice
 from ...settings.state import State
 from .picture import Picture
-from .shared_cache import SharedCache
 
 _MAKERS: dict[str, Any] = {"basins": basin_map, "rates": rate_map, "stability": stability_map}
 KINDS = tuple(_MAKERS)
 # Cells along a side while a control is held and the map changes with it.
 COARSE = {"basins": 56, "rates": 50, "stability": 25}
-
-_SHARED: SharedCache[Picture] = SharedCache(
-    48, lambda picture: picture.outcomes.cut_short
-)  # 1.2 MB each
+_BYTES_A_CELL = 30  # of a picture, with its figure
 
 
 def _arguments(state: State) -> dict[str, Any]:
@@ -55,9 +52,13 @@ def picture(state: State, progress: Progress | None = None) -> Picture:
     # The visitor holds it too, so that a click never finds it gone from the shared cache.
     held: dict[str, Picture] = state.remember("map", key, dict)
     if "fine" not in held:
-        if state.dragging and _SHARED.peek(key) is None:
+        if state.dragging and SHARED.peek(key) is None:
             if "coarse" not in held:
                 held["coarse"] = make(progress, n=COARSE[kind])
             return held["coarse"]
-        held["fine"] = _SHARED.get(key, make, progress)
+        held["fine"] = SHARED.get(key, make, progress, _size)
     return held["fine"]
+
+
+def _size(picture: Picture) -> int:
+    return _BYTES_A_CELL * picture.outcomes.codes.size

@@ -9,6 +9,18 @@ import { cachedKeys } from "./figure_cache.js";
 
 const FIRST_PATIENCE_MS = 1000;
 
+/** @type {Promise<unknown>} */
+let turn = Promise.resolve();
+
+/**
+ * The host makes one message, for one part of the page, of all that is posted before its timer fires.
+ * @param {() => void} post
+ */
+export function postAlone(post) {
+  const pause = () => new Promise((resolve) => setTimeout(resolve));
+  turn = turn.then(post).then(pause, reportError);
+}
+
 export class Channel {
   /** @type {Request[]} The first is on its way. */
   requests = [];
@@ -66,7 +78,8 @@ export class Channel {
     if (!this.stale) return;
     this.patience = patience;
     this.sentAt = performance.now();
-    this.post({ ...this.requests[0], has: cachedKeys() });
+    const request = { ...this.requests[0], has: cachedKeys() };
+    postAlone(() => this.post(request));
     this.wait();
   }
 

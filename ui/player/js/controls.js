@@ -83,10 +83,7 @@ function entry(player, classes) {
  */
 function slider(player, spec) {
   const box = entry(player, "dl-number");
-  const track = new Slider(spec, (value, live) => {
-    box.input.value = track.input.ariaValueText = String(value);
-    player.send({ [spec.set]: String(value) }, live);
-  });
+  const track = new Slider(player, spec, (value) => (box.input.value = String(value)));
   const name = element("span.dl-name");
   const verdict = badge();
   const sign = element("span.dl-sign", { "aria-hidden": "true" });
@@ -111,7 +108,8 @@ function slider(player, spec) {
       setBadge(verdict, spec.badge);
       const value = Number(spec.value.toPrecision(10));
       box.update(spec, value && Math.abs(value) < 1e-3 && String(value).length > 7 ? value.toExponential() : String(value));
-      track.update(spec, player.stale);
+      box.input.readOnly = player.scene.options.offline;
+      track.update(spec);
     },
   };
 }

@@ -12,6 +12,7 @@ import { unpack } from "./numbers.js";
 import { Panel } from "./panel.js";
 import { Problems } from "./problems.js";
 import { Readout } from "./readout.js";
+import { Stops } from "./stops.js";
 import { Results, Story } from "./story.js";
 import { setWithTerms } from "./terms.js";
 import { Theme } from "./theme.js";
@@ -76,6 +77,7 @@ export class Player {
     Object.assign(root, { player: this });
     this.host = host;
     this.theme = new Theme(root);
+    this.stops = new Stops(this);
     this.files = new FileRequests(this);
     this.problems = new Problems(root, notices);
     this.transport = new Transport(this);
@@ -115,6 +117,7 @@ export class Player {
   /** @param {Changes} changes */
   send = (changes, live = false) => {
     this.channel.send(changes, live);
+    this.stops.outdate(changes);
     this.root.ariaBusy = "true";
   };
 
@@ -129,28 +132,37 @@ export class Player {
 
   /** Shows a new scene. @param {object} packed  As ui/player/payload.py makes it. */
   update(packed) {
+    if (packed === this.packed) return this.show(this.whole, false); // as when the theme has changed
+    this.packed = packed;
+    const scene = /** @type {Scene} */ (unpack(packed));
+    const requested = Boolean(this.channel.answered(scene.answers ?? null));
+    restoreFigures(scene.panels);
+    if (this.stops.outrun(scene, packed, requested)) this.root.ariaBusy = String(this.stale);
+    else this.show(scene, requested);
+    if (requested) this.problems.scrollIntoView();
+    if (scene.file) this.files.receive(scene.file);
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {boolean} requested  Whether a control has brought it, so that the theme is as it was.
+   */
+  show(scene, requested) {
     const before = this.whole;
-    const again = packed === this.packed; // as when the theme has changed
-    const scene = again ? before : /** @type {Scene} */ (unpack(packed));
-    const request = this.channel.answered(scene.answers ?? null);
     const wasDragging = this.dragging;
     this.dragging = scene.link === null;
     // A drag shows whole paths, unless the link keeps the outcome for when it is played.
     const wholePaths = this.dragging && !scene.options.hide;
     if (this.dragging !== wasDragging) this.panels.forEach((panel) => panel.keepPaths(wholePaths && !this.outcomeHidden));
-    this.packed = packed;
     this.whole = scene;
-    restoreFigures(scene.panels);
     this.clock.load(scene);
     if (wholePaths) {
       this.waiting = this.outcomeHidden = false;
       this.clock.seek(this.clock.last);
     } else if (wasDragging || this.startsAnew(before)) this.begin(before === EMPTY);
     const scale = scene.options.projector ? PROJECTOR_SCALE : 1;
-    if (!request || scale !== this.theme.scale) this.theme.refresh(scale); // it forces a restyle
+    if (!requested || scale !== this.theme.scale) this.theme.refresh(scale); // it forces a restyle
     this.build();
-    if (request) this.problems.scrollIntoView();
-    if (scene.file && !again) this.files.receive(scene.file);
     this.changed();
     this.draw();
   }
@@ -294,6 +306,7 @@ export class Player {
     cancelAnimationFrame(this.frame);
     clearTimeout(this.restTimer);
     clearTimeout(this.channel.timer);
+    this.stops.destroy();
     this.panels.forEach((panel) => panel.destroy());
     this.root.remove();
   }

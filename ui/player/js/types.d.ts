@@ -49,6 +49,8 @@ export interface Scene {
   terms: Texts;
   options: { at: number | null; hide: boolean; projector: boolean; alone: boolean; offline: boolean };
   problems: Record<string, { text: string; position: number | null }>;
+  /** The stops of each slider: ascending, with commas. */
+  values?: Texts;
   // The rest come only from a server.
   /** The id of the last request that this scene answers. */
   answers?: string | null;
@@ -57,6 +59,10 @@ export interface Scene {
   tools?: ToolsSpec | null;
   words?: { share: Texts; export: Texts };
   file?: FileAnswer;
+  /** The name under which to ask for stops, and whether the server is too `busy` to send them ahead. */
+  ahead?: { player: string; busy: boolean };
+  /** In a file: the stops of its sliders, as base64. See parcels.js. */
+  stops?: string;
 }
 
 export interface ToolsSpec { page: string; ownData: boolean; only: string | null; runs: boolean }
@@ -110,6 +116,7 @@ export interface SliderSpec extends Labelled {
   knots: number[][];
   bands: { name: string; until: number; text: string }[];
   snaps: number[];
+  marks?: { at: number; text: string }[];
   colour: string;
   log?: boolean;
   whole?: boolean;
