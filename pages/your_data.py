@@ -2,7 +2,7 @@
 
 from ui.lessons.your_data import details
 from ui.lessons.your_data.run import accept, run
-from ui.lessons.your_data.scene import scene
+from ui.lessons.your_data.scene import scene, waiting
 from ui.lessons.your_data.settings import COMMANDS, SETTINGS
 from ui.shell import component, notes, page
 from ui.uploads import intake
@@ -13,6 +13,10 @@ state = page.begin("your_data", SETTINGS, COMMANDS)
 @page.live(state)
 def your_data() -> None:
     with intake.ways_in(state, accept) as progress:
+        if state.awaited:
+            component.show(waiting(state), state)
+            details.reading_alone(state)
+            return
         result = state.attempt(lambda values: run(values, progress))
         details.offer_log(state)
         component.show(scene(state, result), state)

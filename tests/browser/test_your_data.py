@@ -40,7 +40,7 @@ def coefficients(player):
 def test_an_upload_ends_in_the_right_coefficients_and_a_remedy_brings_them_back(visit):
     page, player = with_houses(visit)
     assert coefficients(player) == pytest.approx([INTERCEPT, SLOPE], rel=1e-6)
-    assert page.url.endswith("/your_data?v=1&lang=en")
+    assert "file=2" in page.url and "floor" not in page.url
 
     story = player.get_by_test_id("story")
     story.get_by_role("button", name="Try it unscaled").click()

@@ -3,15 +3,14 @@
 import random
 from urllib.parse import parse_qsl
 
-import pandas as pd
 import pytest
 
 from core.runtime import budget
 from tests.ui.test_any_request import PAGES, any_request
+from tests.ui.your_data_page import HOUSES, Page
 from ui.settings import links
 from ui.settings.kinds import Flag
 from ui.shell.visits import Visit
-from ui.uploads.sources import Source
 
 
 class Tab:
@@ -124,8 +123,19 @@ def test_what_no_address_holds_outlives_the_session_too(page, typed):
     assert dict(tab.state) == before
 
 
-def test_nothing_that_follows_a_file_is_kept_for_a_session_without_it():
-    state = on("your_data").state
-    state.set(data=Source(pd.DataFrame({"a": [1, 2, 4], "b": [2, 5, 6]})))
-    state.enter({"target": "1", "l2": "3"})
-    assert links.memo(state).keys() <= {"v", "lang", "set"}
+def test_settings_wait_for_their_file_in_a_session_without_it():
+    page = Page(HOUSES)
+    page.send({"target": "1", "l2": "3"})
+    memo = dict(parse_qsl(links.query(links.memo(page.state))))
+    later = Page(**memo)
+    assert links.memo(later.state) == memo and later.state["l2"] == 0
+    later.upload(HOUSES)
+    assert later.state["l2"] == 3 and later.shown == page.shown
+
+
+def test_a_link_that_names_another_scene_is_opened_afresh():
+    tab = Tab()
+    for query, rate in [("lr=0.2&scene=1", 0.2), ("lr=0.3&scene=1", 0.2), ("lr=0.4&scene=2", 0.4)]:
+        tab.history[0][1] = query
+        tab.show()
+        assert tab.state["lr"] == rate

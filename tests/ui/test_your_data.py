@@ -1,4 +1,5 @@
 import gc
+import re
 import weakref
 
 import numpy as np
@@ -44,7 +45,8 @@ def test_a_sample_converges_and_its_link_gives_the_same_fit(name, view):
 def test_nothing_of_an_upload_is_in_the_link():
     page = Page(text_of(hours=AGE, result=np.where(AREA > 2500, "secret", "other")))
     page.send({"l2": "0.1"})
-    assert page.state.link() == {"lang": "en"}
+    link = links.query(links.memo(page.state))
+    assert "l2=0.1" in link and not re.search("hours|result|secret|other|private", link)
 
 
 def test_unscaled_diverges_and_the_column_is_blamed():

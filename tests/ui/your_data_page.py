@@ -12,7 +12,7 @@ from ui.lessons.your_data import settings
 from ui.player.payload import payload
 from ui.settings import links
 from ui.settings.state import State
-from ui.uploads import own_file
+from ui.uploads import awaiting, own_file
 
 RANDOM = np.random.default_rng(5)
 AREA, AGE = RANDOM.uniform(800, 4500, 30).round(), RANDOM.uniform(0, 50, 30).round()
@@ -35,8 +35,9 @@ LETTER = "Dear team,\nThe model gave NaN again, sorry.\nPlease look at it, thank
 
 class Page:
     def __init__(self, text=None, **link):
-        self.state = State("your_data", {**settings.SETTINGS, **links.COMMON}, settings.COMMANDS)
-        self.state.open(link)
+        table = {**settings.SETTINGS, **links.COMMON}
+        self.state = State("your_data", table, {**settings.COMMANDS, **links.COMMANDS})
+        links.open_in(self.state, link)
         self.own = own_file.of(self.state)
         self.upload(text) if text else self.send({})
 
@@ -49,7 +50,7 @@ class Page:
 
     def send(self, changes):
         self.state.enter(changes)
-        own_file.take_offer(self.state, running.accept)
+        awaiting.take_offer(self.state, running.accept)
         self.result = self.state.attempt(running.run)
         self.scene = staging.scene(self.state, self.result)
         json.dumps(payload(self.scene, links.options(self.state)), allow_nan=False)

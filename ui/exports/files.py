@@ -15,12 +15,12 @@ from core.errors import InputError
 from core.fitting import Fit
 from core.scripts import write_script
 
-from ..player.offline import html_bytes
 from ..scenes.scene import Scene, Spec
 from ..settings import links
 from ..settings.kinds import SettingError
 from ..settings.state import State
-from ..texts import refusal, t
+from ..texts import refusal
+from . import lessons
 from .animation import gif_bytes
 from .sheets import csv_bytes, csv_parts
 from .steps import check_cells, steps_frame
@@ -80,7 +80,15 @@ def make(wish: dict[str, Any], scene: Scene, state: State) -> tuple[str, bytes |
     runs = [(track.label, track.subject) for track in scene.tracks if track.subject is not None]
     match wish.get("kind"):
         case "html":
-            return "html", html_bytes(scene, t(f"page.{state.page}.question"), links.options(state))
+            return "html", b"".join(lessons.offline_scene(scene, state))
+        case "table":
+            return "txt", lessons.table(state)
+        case "scenes":
+            return "json", lessons.scenes_on_show(state)
+        case "lesson_link":
+            return "txt", lessons.link(wish.get("scenes"))
+        case "lesson_page":
+            return "html", lessons.offline_lesson(wish.get("scenes"), state)
         case "gif":
             return "gif", gif_bytes(wish.get("frames"))
         case "csv" if runs:

@@ -1,14 +1,15 @@
-"""A scene as one HTML file, which holds the player and plotly.js and needs no network."""
+"""Scenes as one HTML file, which holds the player and plotly.js and needs no network."""
 
 import base64
 import json
 import re
+from collections.abc import Iterable, Iterator
 from html import escape
 from pathlib import Path
 from string import Template
 from typing import Any
 
-from ..scenes.scene import Scene
+from ..scenes.scene import Scene, Spec
 from ..texts import language, t
 from . import assets
 from .payload import Options, payload
@@ -18,20 +19,29 @@ _PAGE = Path(__file__).parent / "offline.html"
 
 def html_bytes(scene: Scene, title: str, options: Options) -> bytes:
     """With no server to answer them, the controls are left out."""
-    if options.hide:
-        title = t("player.player")  # a page's own question often says what will happen
-    data = payload(scene, options, offline=True)
+    return b"".join(page([payload(scene, options, offline=True) | {"heading": title}], title))
+
+
+def page(scenes: Iterable[Spec], title: str) -> Iterator[bytes]:
+    """In parts. Each scene is a payload, with a `heading`; the address #2 shows the second."""
     modules = {f"player/{file.name}": _module(file) for file in assets.MODULES.glob("*.js")}
-    page = Template(_PAGE.read_text(encoding="utf-8")).substitute(
-        language=language.get(),
-        title=escape(title),
-        product=escape(t("app.name")),
-        styles=assets.styles(),
-        plotly=assets.PLOTLY.read_text(encoding="utf-8"),
-        modules=_json({"imports": modules}),
-        scene=_json(data),
+    head, tail = _PAGE.read_text(encoding="utf-8").split("$scenes")
+    yield (
+        Template(head)
+        .substitute(
+            language=language.get(),
+            title=escape(title),
+            product=escape(t("app.name")),
+            styles=assets.styles(),
+            plotly=assets.PLOTLY.read_text(encoding="utf-8"),
+            modules=_json({"imports": modules}),
+        )
+        .encode()
     )
-    return page.encode()
+    for number, scene in enumerate(scenes, start=1):
+        name = "scene" if number == 1 else f"scene{number}"
+        yield f'<script type="application/json" id="{name}">{_json(scene)}</script>\n'.encode()
+    yield tail.encode()
 
 
 def _module(file: Path) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, Protocol
@@ -44,6 +45,14 @@ class Setting:
 
     def is_linked(self, values: Mapping[str, Any]) -> bool:
         return self.linked(values) if callable(self.linked) else self.linked
+
+
+def spelled(setting: Setting, value: Any) -> str | None:
+    """None if the text would not read back as `value`."""
+    with suppress(InputError, TypeError):
+        text = setting.kind.write(value)
+        return text if setting.kind.read(text) == value else None
+    return None
 
 
 # Unicode's own normalisation would go too far, and make 102 of 10².

@@ -21,8 +21,9 @@ Command = Callable[["State", str, str], Mapping[str, Any]]
 # Beside settings, a request or a command's answer may hold these:
 OFFERED = "offered"  # the names, with commas, of those that a button brings along unasked
 UNDO = "undo"  # go back to before the change that replaced some of the visitor's values
-# And a link this:
+# And a link these:
 OWN = "set"  # the names, with commas, of those that the visitor set
+FILE = "file"  # it was made with a file on show: see uploads/awaiting.py
 
 
 class State(Mapping[str, Any]):
@@ -41,6 +42,7 @@ class State(Mapping[str, Any]):
         self.refused: dict[str, tuple[str, InputError]] = {}  # texts that still wait to be mended
         self.replaced: tuple[str, ...] = ()  # the visitor's values that the last request replaced
         self.dragging = False  # a control is being held, so more changes are about to come
+        self.awaited: dict[str, str] = {}  # a link's texts that wait for that file
         self._now = changed(table, Snapshot(), {})
         self._before: Snapshot | None = None  # for UNDO
         self._working: Snapshot | None = None
@@ -132,9 +134,33 @@ class State(Mapping[str, Any]):
     def open(self, link: Mapping[str, str]) -> None:
         """Start again from the defaults, with a link's values laid over them."""
         self._now, self._working, self.refused = changed(self.table, Snapshot(), {}), None, {}
+        awaited, problems = {}, {}
+        for name in filter(self.waits, link if FILE in link and FILE in self.table else ()):
+            try:
+                self.table[name].kind.read(link[name])
+                awaited[name] = link[name]
+            except InputError as error:
+                problems[name] = error.with_traceback(None)
+        later = {*awaited, *problems, *["data"] * bool(awaited)}
+        self._lay({name: text for name, text in link.items() if name not in later})
+        self.problems |= problems
+        own = {OWN: link[OWN]} if OWN in link else {}
+        self.awaited = awaited | own if FILE in awaited else {}
+
+    def waits(self, name: str) -> bool:
+        """Whether a setting means nothing without the table that it was chosen for."""
+        return name == FILE or (name in self.table and "columns" in self.table[name].follows)
+
+    def take_up(self, awaited: Mapping[str, str]) -> None:
+        """The file has come: lay the link's values over its own."""
+        self.awaited, self._working = {}, self._now
+        self._lay(awaited)
+        self.replaced = ()
+
+    def _lay(self, link: Mapping[str, str]) -> None:
         self.enter({name: text for name, text in link.items() if name in self.table})
         own = link[OWN].split(",") if OWN in link else filter(self._is_unusual, self.own)
-        self._now = replace(self._now, own=self.own.intersection(own))
+        self._now = replace(self._now, own=self.own.intersection(own) | (self.own - link.keys()))
         self.refused, self._entered = {}, {**self._entered, OFFERED: ""}  # no box holds them
 
     def _is_unusual(self, name: str) -> bool:

@@ -25,18 +25,16 @@ def begin(page: str, table: SettingsTable, commands: Mapping[str, Command] | Non
     """Open a page, and return the visitor's settings for it."""
     visit: Visit = st.session_state.setdefault("visit", Visit(_browser_language()))
     link = st.query_params.to_dict()
-    state, notices = visit.arrive(
-        page, {**table, **naming.SETTINGS, **links.COMMON}, commands or {}, link
-    )
+    state, notices = visit.arrive(page, {**table, **links.COMMON}, commands or {}, link)
     st.session_state["state"] = state
     naming.adopt(state)
-    title = f"{t(f'page.{page}.name')} · {t('app.name')}"
+    title = f"{state['title'] or t(f'page.{page}.name')} · {t('app.name')}"
     st.set_page_config(page_title=title, page_icon=str(_HERE / "icon.svg"), layout="wide")
     st.html(f"<style>{assets.styles()}{assets.styles(_HERE / 'styles')}</style>")
     if links.shows(state, "page"):
         menu.show(state)
     with st.container(key="heading", gap=None):
-        if links.shows(state, "page"):
+        if links.shows(state, "page") and not state["title"]:  # the player shows a link's title
             # The question may give away an outcome that the link hides.
             heading = t(f"page.{page}.name" if state["hide"] else f"page.{page}.question")
             size = "dl-big" if state["big"] else ""
@@ -87,10 +85,10 @@ def _write_address(state: State) -> None:
 
 
 def end(state: State) -> None:
-    """Close a page with the way to the next."""
+    """Close a page with the way to the next. A lesson has its own order."""
     order = list(PAGES)
     following = order[order.index(state.page) + 1 :]
-    if following and links.shows(state, "page"):
+    if following and links.shows(state, "page") and not state["scene"].isdecimal():
         page = following[0]
         label = t("app.next", name=t(f"page.{page}.name"), question=t(f"page.{page}.question"))
         with st.container(key="next"):

@@ -37,13 +37,20 @@ class Visit:
     ) -> tuple[State, dict[str, InputError]]:
         """The page's state, and what was wrong with `link` if that has just been opened.
 
-        A link counts only the first time. Later it comes from the history, and may be out of date.
+        A link counts only the first time, since later it comes from the history and may be out of
+        date; or when it names another `scene` than the one on show.
         """
         before, notices = self.current, {}
-        if page not in self.states:
-            link = (self.earlier or {}).get(page, link)
-            state = self.states[page] = State(page, table, commands, self.shared)
-            state.open(link)
+        memo = (self.earlier or {}).get(page, link)
+        scene = self.states[page]["scene"] if page in self.states else memo.get("scene")
+        latest = before["scene"] if before and before["scene"] else scene
+        another = "scene" in link and not link["scene"] == scene == latest
+        if another or page not in self.states:
+            link = link if another else memo
+            state = self.states[page] = State(
+                page, table, {**commands, **links.COMMANDS}, self.shared
+            )
+            links.open_in(state, link)
             notices, state.problems = state.problems, {}
             if "lang" in notices or "lang" not in link:
                 state.set(lang=self.language)
@@ -67,5 +74,5 @@ class Visit:
         for page, state in self.states.items():
             carried = {name: state[name] for name in links.CARRIED}
             if self.earlier.get(page) not in (None, links.memo(state)):
-                state.open(self.earlier[page])
+                links.open_in(state, self.earlier[page])
                 state.set(**carried)

@@ -17,7 +17,7 @@ from ..settings.state import State
 from ..shell import notes, waiting
 from ..texts import language, markdown, section, t
 from ..texts.names import short
-from . import own_file, reading, transfer
+from . import awaiting, own_file, reading, transfer
 from .own_file import Accept, OwnFile
 
 _SCRIPT = (Path(__file__).parent / "intake.js").read_text(encoding="utf-8")
@@ -32,8 +32,8 @@ def ways_in(state: State, accept: Accept) -> Iterator[Progress]:
     place = st.container(key="intake", gap=None)
     own_file.of(state).language = st.context.locale
     with nothing_logged(state), waiting.progress(t("app.running")) as progress:
-        own_file.take_offer(state, accept, progress)
-        if links.shows(state, "scene"):
+        awaiting.take_offer(state, accept, progress)
+        if links.shows(state, "scene") or state.awaited:
             with place:
                 _buttons(state)
                 _refusal(state)
@@ -72,10 +72,11 @@ def _buttons(state: State) -> None:
         "mostPieces": transfer.MOST_PIECES,
         "answers": own.answers,
         "address": sending and f"_stcore/upload_file/{sending}",
-        "held": own.file and short(own.file.name),
+        "held": short(own.file.name) if own.file and not own.linked else None,
         "taken": own.taken,
     }
-    beside = links.shows(state, "page") and not state["big"]  # the heading leaves room for them
+    # The page's own heading leaves room for them.
+    beside = links.shows(state, "page") and not (state["big"] or state["title"])
     with st.container(key="intake-beside" if beside else "intake-below"):
         mount = st.components.v2.component("intake", js=_SCRIPT, isolate_styles=False)
         mount(key=key, data=data, on_request_change=heard)

@@ -20,6 +20,7 @@ from ..settings.kinds import Number, SettingError
 from ..settings.state import Command, State
 from ..texts import joined, refusal, t
 from ..texts.names import short
+from . import linked_table
 from .sources import Source
 from .transfer import Transfer
 
@@ -41,6 +42,11 @@ class File:
     share: memory.Share  # of the bytes, so the same for every reading of them
     overrides: Mapping[str, Any] = field(default_factory=dict)  # arguments of `read_table`
     earlier: tuple[Mapping[str, Any], ...] = ()  # the overrides to go back to, the latest last
+    linked: bool = False  # it came in a link, and `data` is as `linked_table` writes it
+
+    @classmethod
+    def from_link(cls, own: "OwnFile", text: str) -> "File":
+        return cls(t("upload.from_link"), text.encode(), memory.Share(own), linked=True)
 
     def read_with(self, **changes: Any) -> "File":
         earlier = (*self.earlier[-_MOST_EARLIER:], self.overrides)
@@ -66,12 +72,18 @@ class OwnFile:
     answers: str | None = None  # the id of the browser's last request about it
     offered: File | None = None  # to be read next
     refusal: Refusal | None = None  # of the last offer. The file before it stays as it was.
+    refused_link: str = ""  # a link's table that is not to be tried again
     page: str = ""  # the one on show
     language: str | None = None  # of the browser, whose own code page is tried first
     taken: int = 0  # how many offers have been accepted
     confirmed: tuple[str, ...] = ()  # the points to check of which the visitor said: it is right
     # Each page that has been given the table, with `taken` as it was then.
     pages: dict[str, tuple[State, int]] = field(default_factory=dict)
+
+    @property
+    def linked(self) -> str:
+        """The table as a link spells it, if it came in one."""
+        return self.file.data.decode() if self.file and self.file.linked else ""
 
     def holds(self, file: File | None) -> bool:
         """Whether `file` is the visitor's present one, however it is to be read."""
@@ -97,6 +109,12 @@ class OwnFile:
 def of(state: State) -> OwnFile:
     own: OwnFile = state.shared.get("own_file") or state.shared.setdefault("own_file", OwnFile())
     return own
+
+
+def lent(state: State) -> dict[str, Any]:
+    """A `shared` for settings apart from the visitor's pages, with their file on offer."""
+    own = of(state)
+    return {"own_file": OwnFile(own.file, own.source, offered=own.file, language=own.language)}
 
 
 def _bare(error: core.InputError) -> core.InputError:
@@ -131,6 +149,8 @@ def _take(state: State, file: File, accept: Accept, progress: Progress | None) -
         misread = (source or error.kind.startswith(_MISREAD)) and "memory." not in error.kind
         kept = file if misread or own.holds(file) else None
         own.refusal = Refusal(file.name, _bare(error), kept, source if misread else None)
+        if file.linked:  # there is no other way to read it
+            own.refused_link, own.refusal = file.data.decode(), Refusal(file.name, _bare(error))
         return
     state.problems, state.dragging = {}, False
     if source is not own.source:
@@ -161,9 +181,12 @@ def _room_to_read(own: OwnFile, size: int, progress: Progress | None) -> memory.
 def _read(own: OwnFile, file: File, progress: Progress | None) -> Source:
     name, report = file.name or t("upload.ways.pasted"), _part(progress, *_READING)
     share = _room_to_read(own, memory_needed(file.data), report)
-    table = core.read_table(
-        file.data, name, **file.overrides, language=own.language, progress=report
-    )
+    if file.linked:
+        table = linked_table.read(file.data.decode(), name)
+    else:
+        table = core.read_table(
+            file.data, name, **file.overrides, language=own.language, progress=report
+        )
     share.resize(int(table.frame.memory_usage(deep=True).sum()))
     return Source(table.frame, "", table, file.name, {"file": file.share, "table": share})
 
@@ -196,7 +219,8 @@ def why_refused(state: State) -> str:
     if own.refusal.file is not own.file and own.holds(own.refusal.file):
         return t("upload.not_that_way", reason=reason)
     sentences = [reason if names_it else t("upload.refused", name=name, reason=reason)]
-    sentences.append(t("upload.still_shown", name=state["data"].title))
+    if not state.awaited:
+        sentences.append(t("upload.still_shown", name=state["data"].title))
     if own.source and error.kind.startswith("memory."):
         sentences.append(t("upload.make_room", name=own.source.title))
     return joined(sentences)

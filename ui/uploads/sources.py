@@ -1,5 +1,7 @@
 """Where a table comes from: a sample that all visitors share, or a file that one has brought."""
 
+import re
+import zlib
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -7,10 +9,11 @@ from typing import Any
 import pandas as pd
 
 from core import fitting
-from core.fitting.data.columns import as_classes, read_column
+from core.fitting.data.columns import as_classes, class_key, read_column
 from core.fitting.data.suggestion import Suggestion
 from core.fitting.samples.datasets import DATASETS
 from core.knobs import shown
+from core.runtime.lazy import lazy
 from core.runtime.memory import Share
 from core.tables import Table, read_number
 
@@ -20,6 +23,29 @@ from ..texts.names import Namer, built_in, short
 
 SAMPLES = ("houses", "exam", "harvest", "boston")
 _LONGEST_NUMBER = 100  # characters
+
+
+@dataclass(frozen=True)
+class Outline:
+    """All that an address says of a visitor's table."""
+
+    width: int
+    names: str = ""  # a short checksum of them, if the file gave its columns names
+
+    def fits(self, other: "Outline") -> bool:
+        return self.width == other.width and self.names in ("", other.names)
+
+
+class OutlineKind:
+    """`3`, or `3:9f2c`."""
+
+    def read(self, text: str) -> Outline:
+        if not (parts := re.fullmatch("([0-9]{1,5})(?::([0-9a-f]{4}))?", text)):
+            raise SettingError("setting.whole", value=shown(text))
+        return Outline(int(parts[1]), parts[2] or "")
+
+    def write(self, outline: Outline) -> str:
+        return f"{outline.width}:{outline.names}".rstrip(":")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +72,18 @@ class Source:
         if not self.table:
             return self.sample
         return self.shares["file"], self.table.sheet, self.frame.shape[1]
+
+    @lazy
+    def outline(self) -> Outline:
+        keys = ascii([class_key(str(name)) for name in self.names]).encode()
+        named = self.table and self.table.header
+        return Outline(len(self.names), f"{zlib.crc32(keys) % 2**16:04x}" if named else "")
+
+    @lazy
+    def checksum(self) -> int:
+        """Tells it from another table with the same columns."""
+        some = self.frame.iloc[:: 1 + len(self.frame) // 1000]
+        return zlib.crc32(some.to_csv(index=False).encode(errors="replace"), len(self.frame))
 
     def reserve(self, purpose: str, size: int) -> None:
         """Book `size` bytes in place of the last ones for `purpose`, for as long as it lives."""
@@ -108,7 +146,7 @@ def sample(name: str) -> Source:
 
 
 class SourceKind:
-    """Only a sample can be spelled: nothing of a visitor's file reaches a link."""
+    """Only a sample can be spelled: a visitor's file reaches no address."""
 
     def read(self, text: str) -> Source:
         return sample(Choice(SAMPLES).read(text))

@@ -44,6 +44,13 @@ def show(state: State, result: Result) -> None:
                 part(state, result)
 
 
+def reading_alone(state: State) -> None:
+    """A file may lack a link's columns only because it was read the wrong way."""
+    if state["data"].table and (box := notes.opened(state, "read", t("upload.read_otherwise"))):
+        with box:
+            reading.show(state)
+
+
 def differs(fit: Fit) -> bool:
     """Whether there is an exact answer, and descent's parts from it within six digits."""
     exact = fit.problem.exact

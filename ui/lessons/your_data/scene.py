@@ -9,14 +9,14 @@ from core import fitting
 from core.fitting import Problem
 from core.schedules import SCHEDULES
 
-from ...scenes import controls, fit_panels, model_panels, network_layers
-from ...scenes.scene import Scene, Spec
+from ...scenes import controls, figures, fit_panels, layers, model_panels, network_layers
+from ...scenes.scene import Panel, Scene, Spec
 from ...settings import fit_runs, formula_runs, network_shape, racers, schedules
 from ...settings.kinds import ANY_NUMBER
 from ...settings.state import State
 from ...texts import t
 from ...texts.names import short
-from ...uploads import own_file
+from ...uploads import awaiting, own_file
 from ...uploads.sources import SAMPLES, sample
 from . import coefficients, downloads, form, pictures, remarks, words
 from .run import Result
@@ -73,6 +73,14 @@ def scene(state: State, result: Result) -> Scene:
         layout="data",
         files=downloads.files(state["data"], result.fit),
     )
+
+
+def waiting(state: State) -> Scene:
+    """While a link waits for its file. A sample would seem to answer the link's question."""
+    x, y = (figures.axis("", (0, 1), showticklabels=False, ticks="") for _ in "xy")
+    words = t("awaiting.picture")
+    panel = Panel("waiting", figures.flat([], x, y), [layers.notice(words, "muted")], words)
+    return Scene([], [panel], story=[awaiting.sentence(state)], layout="waiting")
 
 
 def _sources(state: State) -> Spec:

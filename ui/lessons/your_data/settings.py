@@ -12,9 +12,9 @@ from core.fitting.data.suggestion import Suggestion
 from ...settings import formula_runs, network_shape, racers, remedies, schedules
 from ...settings.kinds import SEED, Choice, Flag, Maybe, Number, Setting, Several
 from ...settings.racers import Racer
-from ...settings.state import OFFERED, Command, State
+from ...settings.state import FILE, OFFERED, Command, State
 from ...texts import wording
-from ...uploads import own_file
+from ...uploads import awaiting
 from ...uploads.sources import Source, SourceKind, sample
 
 Values = Mapping[str, Any]
@@ -90,6 +90,11 @@ def _positive(values: Values) -> str:
     return likely_positive(classes) if classes else ""
 
 
+def _class(values: Values) -> int:
+    classes = values["data"].classes(values["target"]) if values["positive"] else ()
+    return classes.index(values["positive"]) + 1 if values["positive"] in classes else 1
+
+
 def line_l2(values: Values) -> float:
     return _suggested(values).l2 if values["model"] == _suggested(values).model else 0.0
 
@@ -115,7 +120,15 @@ _TABLE = {
         Choice(fitting.MODELS), lambda s: _suggested(s).model, ("target",), suits=("data",)
     ),
     "positive": Setting(
-        Text(), _positive, ("target", "model"), suits=("data",), linked=lambda s: s["positive"]
+        Text(),
+        _positive,
+        ("target", "model"),
+        suits=("data",),
+        linked=lambda s: s["positive"] and s["data"].sample,
+    ),
+    # A link gives a class of the visitor's own table by its number: its name is theirs.
+    "class": Setting(
+        _COLUMN, _class, ("positive",), linked=lambda s: s["positive"] and awaiting.is_own(s)
     ),
     "degree": Setting(
         Number(1, 12, whole=True), lambda s: _opening(s).get("degree", 1), suits=("target",)
@@ -125,7 +138,7 @@ _TABLE = {
         _YesOrNo(),
         lambda s: _suggested(s).fill_gaps,
         suits=("data", "target"),
-        linked=lambda s: s["fill_gaps"],
+        linked=lambda s: s["fill_gaps"] or _suggested(s).fill_gaps,
     ),
     "hidden": Setting(network_shape.hidden(0), (), linked=lambda s: s["hidden"]),
     "activation": Setting(network_shape.ACTIVATION, "tanh", linked=lambda s: s["hidden"]),
@@ -160,20 +173,13 @@ def _of_a_table(setting: Setting) -> Setting:
     return replace(setting, follows=("columns", *setting.follows))
 
 
-def _private(setting: Setting) -> Setting:
-    """It is in the link only for a sample."""
-    return replace(setting, linked=lambda s: bool(s["data"].sample and setting.is_linked(s)))
-
-
 SETTINGS = {
-    name: _private(setting)
-    for name, setting in {
-        "data": Setting(SourceKind(), lambda _: sample("houses")),
-        # Unlike `data`, it stays the same when a file is only read another way.
-        "columns": Setting(Choice(()), lambda s: s["data"].columns_key, ("data",), linked=_never),
-        **{name: _of_a_table(setting) for name, setting in _TABLE.items()},
-        **_VIEW,
-    }.items()
+    "data": Setting(SourceKind(), lambda _: sample("houses"), linked=lambda s: s["data"].sample),
+    FILE: awaiting.SETTING,
+    # Unlike `data`, it stays the same when a file is only read another way.
+    "columns": Setting(Choice(()), lambda s: s["data"].columns_key, ("data",), linked=_never),
+    **{name: _of_a_table(setting) for name, setting in _TABLE.items()},
+    **_VIEW,
 }
 
 
@@ -213,7 +219,7 @@ def _turn_schedule(state: State, knob: str, text: str) -> Values:
 
 
 COMMANDS: dict[str, Command] = {
-    **own_file.COMMANDS,
+    **awaiting.COMMANDS,
     **racers.commands(lambda *_: AUTOMATIC),
     "schedule_knob": _turn_schedule,
     "toggle": _toggle,

@@ -5,7 +5,7 @@ import { bytesOf } from "./numbers.js";
 
 /** @import { Player } from "./player.js" */
 /** @import { FileAnswer } from "./types.js" */
-/** @typedef {{kind: string, name?: string, number?: number, frames?: string[]}} Wish  See ui/exports/files.py. */
+/** @typedef {{kind: string, name?: string, number?: number, frames?: string[], scenes?: string[]}} Wish  See ui/exports/files.py. */
 
 const PATIENCE_MS = 90_000;
 

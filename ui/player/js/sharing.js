@@ -2,21 +2,22 @@
 
 import { element, setText } from "./dom.js";
 import { showsAnEnd } from "./hiding.js";
+import { LessonDraft } from "./lesson_draft.js";
+import { LinkTable } from "./link_table.js";
+import { LinkWords, readNumber } from "./link_words.js";
 
 /** @import { Player } from "./player.js" */
 /** @import { Texts, ToolsSpec } from "./types.js" */
 
 const PARTS = ["page", "rates", "start", "scene", "more"];
-const OPTIONS = /^(at|hide|show|only)=/;
+const OPTIONS = /^(at|hide|show|only|title|question|answer|goal|goal_for|scene)=/;
 const LAST_STEP = 1e12; // as in ui/settings/links.py
-const THOUSANDS = /^[1-9]\d{0,2}([, ']\d{3})+(\.\d+)?$/;
+const LONGEST_QUERY = 7900; // as in ui/settings/fragments.py
 
 /** A reading of the clock as a person types it, or NaN. @param {string} text */
 function readStep(text) {
-  const plain = text.normalize("NFKC").trim();
-  const digits = THOUSANDS.test(plain) ? plain.replace(/[, ']/g, "") : plain;
-  const step = /^[\d.]+(e[+-]?\d+)?$/i.test(digits) ? Number(digits) : NaN;
-  return step <= LAST_STEP ? step : NaN;
+  const step = readNumber(text);
+  return step >= 0 && step <= LAST_STEP ? step : NaN;
 }
 
 const checkbox = () => element("input", { type: "checkbox" });
@@ -27,6 +28,9 @@ export class ShareBox {
   node = element("div.dl-box", { popover: "auto", role: "dialog", "data-testid": "share" });
   status = element("p.dl-status", { role: "status" });
   link = readOnly();
+  trial = element("a", { target: "_blank" });
+  lengthNote = element("p.dl-caution", { role: "alert" });
+  own = new LinkWords();
   snippet = readOnly();
   snippetRow = element("div");
   paused = checkbox();
@@ -47,13 +51,19 @@ export class ShareBox {
   /** @param {Player} player */
   constructor(player) {
     this.player = player;
+    this.table = new LinkTable(player, this.copyLink);
+    this.draft = new LessonDraft(this);
+    this.own.node.addEventListener("change", this.copyLink);
+    this.own.node.addEventListener("input", () => {
+      this.only.checked = true;
+      this.showUncopied();
+    });
     // On a page with two players, a student would meet the other one's question first.
     this.hide.addEventListener("change", () => (this.only.checked ||= this.hide.checked));
     for (const box of [this.paused, this.hide, this.only, this.step, ...this.parts]) box.addEventListener("change", this.copyLink);
     this.step.addEventListener("input", () => {
       this.paused.checked = true;
-      this.showLink();
-      setText(this.status, ""); // what is on show has not been copied yet
+      this.showUncopied();
     });
     this.projector.addEventListener("change", () => player.send({ big: this.projector.checked ? "1" : "0" }));
     this.alone.addEventListener("change", () => {
@@ -66,6 +76,7 @@ export class ShareBox {
   readAddress({ only }) {
     const given = new URL(this.player.host.address()).searchParams;
     const shown = given.get("show")?.split(",") ?? PARTS;
+    this.own.readAddress(given);
     this.paused.checked = given.has("at");
     this.hide.checked = this.player.scene.options.hide;
     this.only.checked = Boolean(only) && given.get("only") === only;
@@ -90,16 +101,22 @@ export class ShareBox {
     const row = (input, text, ...more) => element("div.dl-row", {}, element("label", {}, input, text), ...more);
     /** @type {(title: string, ...rows: HTMLElement[]) => HTMLElement} */
     const group = (title, ...rows) => element("fieldset", {}, element("legend", {}, title), ...rows);
-    /** @type {(name: "link" | "snippet", onclick: () => void) => HTMLElement} */
-    const copyable = (name, onclick) => {
+    /** @type {(name: "link" | "snippet", onclick: () => void, ...more: HTMLElement[]) => HTMLElement} */
+    const copyable = (name, onclick, ...more) => {
       this[name].ariaLabel = words[name];
-      return element("div.dl-row.dl-buttons", {}, this[name], element("button", { type: "button", onclick }, words[`copy_${name}`]));
+      return element("div.dl-row.dl-buttons", {}, this[name], element("button", { type: "button", onclick }, words[`copy_${name}`]), ...more);
     };
     this.snippetRow.replaceChildren(copyable("snippet", () => this.copy(this.snippet, words.copied_snippet)));
+    setText(this.trial, words.try);
+    this.own.fill(words, tools.runs);
+    this.draft.fill(words);
     this.node.replaceChildren(
       this.status,
-      copyable("link", this.copyLink),
-      element("p.dl-caution", { hidden: tools.ownData ? null : "" }, words.own_data),
+      copyable("link", this.copyLink, this.trial),
+      this.lengthNote,
+      this.table.node,
+      this.own.node,
+      this.draft.node,
       group(
         words.class,
         row(this.paused, words.paused.replace("{clock}", scene.clock.toLowerCase()), this.step),
@@ -115,7 +132,7 @@ export class ShareBox {
   }
 
   /** The page's address, which always holds the scene, with the box's options in place of its own. */
-  address() {
+  address(onePlayer = false) {
     const shown = PARTS.filter((_, i) => this.parts[i].checked);
     const step = readStep(this.step.value);
     const only = this.player.scene.tools?.only;
@@ -125,9 +142,26 @@ export class ShareBox {
       this.paused.checked && step >= 0 && `at=${step}`,
       this.hide.checked && "hide=1",
       shown.length < PARTS.length && `show=${shown.join(",") || "none"}`,
-      only && (this.only.checked || !shown.length) && `only=${only}`,
+      only && (onePlayer || this.only.checked || !shown.length) && `only=${only}`,
+      ...this.own.pairs(),
     ];
-    return `${origin}${pathname}?${query.filter(Boolean).join("&")}`;
+    const fragment = this.table.fragment();
+    return `${origin}${pathname}?${query.filter(Boolean).join("&")}${fragment && "#"}${fragment}`;
+  }
+
+  /** The scene for a lesson, once all that was changed for it has reached the address. */
+  async asScene() {
+    const { player } = this;
+    await this.table.ready;
+    while (player.stale) await new Promise(requestAnimationFrame);
+    const { pathname, search, hash } = new URL(this.address(true));
+    const name = this.own.boxes.title.value.trim() || document.title.split(" · ")[0];
+    return { link: pathname.slice(pathname.lastIndexOf("/") + 1) + search + hash, name };
+  }
+
+  showUncopied() {
+    this.showLink();
+    setText(this.status, "");
   }
 
   showLink() {
@@ -136,7 +170,10 @@ export class ShareBox {
     const tooLate = this.hide.checked && !outcomeHidden && showsAnEnd(scene.tracks, step);
     this.step.ariaInvalid = String(Number.isNaN(step));
     setText(this.stepNote, Number.isNaN(step) ? this.words.bad_step : tooLate ? this.words.too_late : "");
-    this.link.value = this.address();
+    this.link.value = this.trial.href = this.address();
+    setText(this.lengthNote, this.trial.search.length > LONGEST_QUERY ? this.words.too_long : "");
+    this.own.show();
+    this.table.show(this.words);
     const size = { width: "100%", height: 640, style: "border:0" };
     this.snippet.value = element("iframe", { src: host.embedded(this.link.value), title: document.title, ...size }).outerHTML;
     this.alone.checked = !this.parts.some((box) => box.checked);

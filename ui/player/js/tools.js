@@ -1,7 +1,8 @@
-/** The Share and Export buttons at the player's top right, and the legend that stands in for controls. */
+/** The Share and Export buttons at the player's top right, a link's words, and the legend that stands in for controls. */
 
 import { closest, element, icon, setText, whenChanged } from "./dom.js";
 import { ExportBox } from "./exporting.js";
+import { LessonCard } from "./lesson_card.js";
 import { clamp } from "./numbers.js";
 import { ShareBox } from "./sharing.js";
 import { legendOf } from "./slide.js";
@@ -24,6 +25,7 @@ export class Tools {
   /** @param {Player} player */
   constructor(player) {
     this.player = player;
+    this.card = new LessonCard(player);
     this.boxes = { share: new ShareBox(player), export: new ExportBox(player) };
     this.buttons = { share: this.button("share"), export: this.button("export") };
     // The player's keys, such as Home and End, must not act from inside a box.
@@ -53,6 +55,7 @@ export class Tools {
 
   /** @param {Scene} scene */
   update(scene) {
+    this.card.update();
     const keys = scene.legend ? legendOf(scene) : [];
     this.legend.hidden = !keys.length;
     whenChanged(this.legend, keys, () =>
@@ -66,7 +69,7 @@ export class Tools {
       setText(button.children[1], (button.title = button.ariaLabel = words[name].button));
     }
     this.buttons.export.hidden = this.player.outcomeHidden;
-    if (scene.words) this.node.classList.toggle("dl-lifted", this.underHeading());
+    if (scene.words) this.node.classList.toggle("dl-lifted", !this.card.card && this.underHeading());
     this.boxes.share.follow();
   }
 

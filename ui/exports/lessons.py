@@ -1,0 +1,87 @@
+"""What the Share box asks of the server: a table or a lesson for a link, and offline pages."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextvars import copy_context
+from typing import Any
+
+from core.errors import InputError
+
+from ..lessons import pages
+from ..player import from_link, offline
+from ..player.payload import payload
+from ..scenes.scene import Scene, Spec
+from ..settings import fragments, links
+from ..settings.fragments import SceneLink
+from ..settings.kinds import SettingError
+from ..settings.state import State
+from ..texts import refusal, t
+from ..uploads import linked_table, own_file
+
+
+def table(state: State) -> bytes:
+    if "columns" not in state or not state["data"].table:
+        raise SettingError("export.request")
+    return linked_table.write(state["data"].table).encode()
+
+
+def link(scenes: Any) -> bytes:
+    return fragments.lesson_link(_checked(scenes)).encode()
+
+
+def scenes_on_show(state: State) -> bytes:
+    """The lesson that the visitor has opened, as a draft holds it."""
+    draft = [
+        {
+            "link": str(scene),
+            "name": scene.parameters.get("title") or t(f"page.{pages.page_at(scene.path)}.name"),
+        }
+        for scene in fragments.lesson_at(state)[0]
+    ]
+    return json.dumps(draft).encode()
+
+
+def _checked(scenes: Any) -> tuple[SceneLink, ...]:
+    lesson = fragments.scenes(scenes)
+    for scene in lesson:
+        pages.page_at(scene.path)
+    return lesson
+
+
+def offline_scene(scene: Scene, state: State) -> Iterator[bytes]:
+    data = _offline(scene, state)
+    title = state["title"] or data["heading"]
+    return offline.page([data | {"lesson": from_link.card(state)}], title)
+
+
+def offline_lesson(scenes: Any, state: State) -> Iterator[bytes]:
+    """A scene is worked out only when the part before it has been sent."""
+    lesson = _checked(scenes)
+    made = (copy_context().run(_scene, lesson, n, state) for n in range(1, len(lesson) + 1))
+    return offline.page(made, lesson[0].parameters.get("title") or t("lesson.untitled"))
+
+
+def _scene(lesson: Sequence[SceneLink], number: int, visitor: State) -> Spec:
+    wording = copy_context()  # the visitor's language, which a scene may not share
+    try:
+        state = pages.state_of(lesson[number - 1], own_file.lent(visitor))
+        if state.awaited:
+            raise SettingError("link.awaits_file")
+        key = "trio" if state.get("only") == links.ONLY["trio"] else "player"
+        scene = pages.scene_of(state, key)
+    except InputError as error:
+        reason = wording.run(refusal, error)
+        raise SettingError("link.in_scene", number=number, reason=reason) from None
+    neighbours = {
+        name: f"#{other}" if 1 <= other <= len(lesson) else None
+        for name, other in (("previous", number - 1), ("next", number + 1))
+    }
+    card = from_link.card(state, number, len(lesson)) or {}
+    return _offline(scene, state) | {"lesson": card | neighbours}
+
+
+def _offline(scene: Scene, state: State) -> Spec:
+    # A page's own question often says what will happen.
+    heading = t("player.player" if state["hide"] else f"page.{state.page}.question")
+    added = {"heading": "" if state["title"] else heading, "goal": from_link.goal(scene, state)}
+    return payload(scene, links.options(state), offline=True) | added
