@@ -39,6 +39,7 @@ class Setting:
     adapt: Callable[[Any, Mapping[str, Any]], Any] | None = None  # makes the new one from the old
     linked: bool | Callable[[Mapping[str, Any]], bool] = True  # whether the link carries it
     suits: tuple[str, ...] = ()  # the default depends on these, but the visitor's value need not
+    in_links: str | None = None  # what a link that leaves it out means, if not the default
 
     def default_for(self, values: Mapping[str, Any]) -> Any:
         return self.default(values) if callable(self.default) else self.default

@@ -142,7 +142,10 @@ class State(Mapping[str, Any]):
             except InputError as error:
                 problems[name] = error.with_traceback(None)
         later = {*awaited, *problems, *["data"] * bool(awaited)}
-        self._lay({name: text for name, text in link.items() if name not in later})
+        unsaid = {n: s.in_links for n, s in self.table.items() if s.in_links and n not in link}
+        unsaid = unsaid if link.keys() - {"lang", "big"} else {}  # those two name no scene
+        self._lay({name: text for name, text in link.items() if name not in later} | unsaid)
+        self._now = replace(self._now, own=self.own - unsaid.keys())
         self.problems |= problems
         own = {OWN: link[OWN]} if OWN in link else {}
         self.awaited = awaited | own if FILE in awaited else {}

@@ -9,12 +9,11 @@ import streamlit as st
 
 from core.errors import InputError
 
-from ..player import assets
 from ..scenes.scene import opening_step
 from ..settings import links, naming
 from ..settings.state import Command, SettingsTable, State
 from ..texts import LANGUAGES, markdown, refusal, t
-from . import menu, waiting
+from . import menu, served, waiting
 from .menu import PAGES as PAGES
 from .visits import Visit
 
@@ -30,7 +29,7 @@ def begin(page: str, table: SettingsTable, commands: Mapping[str, Command] | Non
     naming.adopt(state)
     title = f"{state['title'] or t(f'page.{page}.name')} · {t('app.name')}"
     st.set_page_config(page_title=title, page_icon=str(_HERE / "icon.svg"), layout="wide")
-    st.html(f"<style>{assets.styles()}{assets.styles(_HERE / 'styles')}</style>")
+    served.add_styles()
     if links.shows(state, "page"):
         menu.show(state)
     with st.container(key="heading", gap=None):
