@@ -21,7 +21,7 @@ for (const [name, parts] of Object.entries(modules)) {
   source.push(`//# sourceURL=${name}`);
   addresses[name] = URL.createObjectURL(new Blob(source, { type: "text/javascript" }));
 }
-export const { Player } = await import(addresses["player.js"]);
+export default import(addresses["player.js"]);
 """
 
 
@@ -31,7 +31,7 @@ def styles(folder: Path = STYLES) -> str:
 
 
 def bundle(folder: Path = MODULES) -> str:
-    """All the modules as one, which exports `Player`, so that one request brings them.
+    """All the modules as one, so that one request brings them. It exports a promise of player.js.
 
     Each travels as text, cut at the names that it imports. The browser gives it an address, and
     writes that into the modules that follow. So no modules may import each other in a circle.

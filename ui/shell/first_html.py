@@ -24,19 +24,25 @@ _SETTINGS = """<script>
   };
 </script>"""
 
+# plotly.js takes a moment to run. Once Streamlit has drawn, that passes while the socket opens.
+_RUN_OURS = """<script>
+  new MutationObserver(() => %s.forEach((address) => import(address)))
+    .observe(document.getElementById("root"), { childList: true });
+</script>"""
+
 
 def html() -> bytes:
     """Every address in it is relative, so it serves under any base path."""
     host = {"allowedOrigins": st.get_option("client.allowedOrigins"), "useExternalAuthToken": False}
     # Ours first: a browser has six connections, and the largest file must not wait for one.
-    ours = [script.address for script in served.scripts().values()]
-    ahead = [f'<script type="module" async src="./{address}"></script>' for address in ours]
-    ahead += [f'<link rel="modulepreload" href="./{file}">' for file in _element_scripts()]
+    ours = [f"./{script.address}" for script in served.scripts().values()]
+    ahead = [f'<link rel="modulepreload" href="{file}">' for file in (*ours, *_element_scripts())]
+    # The sheet is last, so that it wins over the rules that Streamlit adds to the head.
+    sheet = f'<link rel="stylesheet" href="./{served.style_sheet().address}">'
     additions = {
         '<script type="module"': _SETTINGS % json.dumps(host),
         "</head>": "\n".join(ahead),
-        # Last, so that it wins over the rules that Streamlit adds to the head.
-        "</body>": f'<link rel="stylesheet" href="./{served.style_sheet().address}">',
+        "</body>": _RUN_OURS % json.dumps(ours) + sheet,
     }
     page = (FRONT_END / "index.html").read_text(encoding="utf-8")
     for mark, addition in additions.items():
@@ -52,4 +58,4 @@ def _element_scripts() -> list[str]:
     loaded = ["index.html", *chunks["index.html"]["imports"]]
     for key in wanted:  # it grows as we go
         wanted += [one for one in chunks[key].get("imports", ()) if one not in (*wanted, *loaded)]
-    return [chunks[key]["file"] for key in wanted]
+    return [f"./{chunks[key]['file']}" for key in wanted]

@@ -127,7 +127,7 @@ export default async function mount({ data: bytes, parentElement, setTriggerValu
     follow(data.link);
   }
   parentElement.data = data;
-  const [{ Player }] = await (loading ??= Promise.all([load(data.assets.player), load(data.assets.plotly)]));
+  const [{ Player }] = await (loading ??= Promise.all([load(data.assets.player).then((bundle) => bundle.default), load(data.assets.plotly)]));
   const isNew = !parentElement.player;
   const player = (parentElement.player ??= new Player(parentElement, host(parentElement)));
   const channel = (player.channel = channels.get(name) ?? player.channel);
