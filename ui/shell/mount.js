@@ -10,7 +10,7 @@
  * @typedef {{assets: Assets, visit: Visit, link: string | null}} Data  And the scene: see component.py.
  *
  * @typedef {object} Component
- * @property {Data | Uint8Array<ArrayBuffer>} data  As JSON.
+ * @property {Uint8Array} data  As JSON.
  * @property {HTMLElement & {player?: Player, data?: Data}} parentElement
  * @property {(name: string, value: object) => void} setTriggerValue
  */
@@ -19,7 +19,7 @@
 let loading;
 /** @type {Map<string, Channel>} Each player's channel. Changes in it outlast the player. */
 const channels = new Map();
-/** @type {WeakMap<object, Data>} Streamlit gives the same bytes again when the theme changes. */
+/** @type {WeakMap<Uint8Array, Data>} Streamlit gives the same bytes again when the theme changes. */
 const decoded = new WeakMap();
 /** @type {Record<string, string>} The latest settings of each page, for a server that has lost them. */
 const memos = {};
@@ -114,7 +114,7 @@ function host(parent) {
 /** @param {Component} component */
 export default async function mount({ data: bytes, parentElement, setTriggerValue }) {
   /** @type {Data} */
-  const data = bytes instanceof Uint8Array ? (decoded.get(bytes) ?? JSON.parse(new TextDecoder().decode(bytes))) : bytes;
+  const data = decoded.get(bytes) ?? JSON.parse(new TextDecoder().decode(bytes));
   decoded.set(bytes, data);
   if (!loading) {
     ignorePushesWithinPage();
