@@ -10,6 +10,7 @@ import streamlit as st
 
 from core.runtime.budget import Progress
 
+from ..player import from_link
 from ..player.payload import payload
 from ..player.slider_values import controls_in
 from ..scenes import controls
@@ -80,7 +81,7 @@ def play(
 
 
 def _name(state: State, key: str) -> str:
-    return f"player-{state.page}-{key}"  # the style sheet finds every player by this
+    return f"player-{state.page}-{key}{state['scene']}"  # the style sheet goes by its beginning
 
 
 def _open_inbox(state: State, key: str) -> _Inbox:
@@ -94,7 +95,8 @@ def _open_inbox(state: State, key: str) -> _Inbox:
 
 def _view(scene: Scene, state: State, key: str) -> Spec:
     """All that follows from the settings alone. It may be shared, and each stop has its own."""
-    return payload(scene, links.options(state)) | {"tools": tools.spec(scene, state, key)}
+    beside = {"tools": tools.spec(scene, state, key), "goal": from_link.goal(scene, state)}
+    return payload(scene, links.options(state)) | beside
 
 
 def _mount(data: Spec, state: State, key: str, inbox: _Inbox, scene: Callable[[], Scene]) -> None:
@@ -118,6 +120,7 @@ def _mount(data: Spec, state: State, key: str, inbox: _Inbox, scene: Callable[[]
             "token": visit.token,
             "restored": visit.earlier is not None,
         },
+        **from_link.for_visitor(state, key),
     }
     _keep_refusals(data, state)
     if state.replaced and key == "player":
@@ -172,5 +175,8 @@ def _receive(request: Any, last: _Inbox, visit: Visit, state: State) -> _Inbox:
     if answers != last.answers:  # a request is sent again if its answer seems lost
         state.dragging = request.get("live") is True
         state.enter(changes)
+    leaving = "leave_link" in changes  # the heading comes back
     has = request["has"] if isinstance(request.get("has"), list) else ()
-    return _Inbox(answers, True, export, has, whole_page=restoring or state["big"] != big)
+    return _Inbox(
+        answers, True, export, has, whole_page=restoring or state["big"] != big or leaving
+    )

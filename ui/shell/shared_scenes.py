@@ -42,5 +42,5 @@ def _may_hold_own_data(state: State) -> bool:
     if any(getattr(value, "sample", None) == "" for value in state.values()):
         return True
     own = state.shared.get("own_file")
-    has_file = bool(own and own.file) or bool(getattr(state, "awaited", None))
+    has_file = bool(own and own.file) or bool(state.awaited)
     return state.page in links.OWN_DATA and (state.page != "your_data" or has_file)

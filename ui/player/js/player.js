@@ -159,7 +159,7 @@ export class Player {
     if (wholePaths) {
       this.waiting = this.outcomeHidden = false;
       this.clock.seek(this.clock.last);
-    } else if (wasDragging || this.startsAnew(before)) this.begin(before === EMPTY);
+    } else if (wasDragging || this.startsAnew(before)) this.begin(!before.tracks.length);
     const scale = scene.options.projector ? PROJECTOR_SCALE : 1;
     if (!requested || scale !== this.theme.scale) this.theme.refresh(scale); // it forces a restyle
     this.build();

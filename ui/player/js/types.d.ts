@@ -1,5 +1,7 @@
 /** The scene that Python sends (ui/scenes, ui/player/payload.py), and the marks that are drawn. */
 
+import type { Card, Standing } from "./lesson_card.js";
+import type { OwnFile } from "./link_table.js";
 import type { Brush } from "./paint.js";
 
 /** x, y and, on a surface, z, in data units. */
@@ -17,6 +19,8 @@ export interface Host {
   address(): string;
   /** The address for an iframe that shows `link`. */
   embedded(link: string): string;
+  /** Goes to another scene of the lesson. Without it, the browser does. */
+  open?(address: string): void;
   /** What the page says beside the player may give the outcome away too. */
   showOutcome(shown: boolean): void;
 }
@@ -51,7 +55,10 @@ export interface Scene {
   problems: Record<string, { text: string; position: number | null }>;
   /** The stops of each slider: ascending, with commas. */
   values?: Texts;
+  lesson?: Card | null;
+  goal?: Standing | null;
   // The rest come only from a server.
+  ownFile?: OwnFile | null;
   /** The id of the last request that this scene answers. */
   answers?: string | null;
   /** Null in the middle of a drag. */
