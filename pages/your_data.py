@@ -17,9 +17,8 @@ def your_data() -> None:
             component.show(waiting(state), state)
             details.reading_alone(state)
             return
-        result = state.attempt(lambda values: run(values, progress))
         details.offer_log(state)
-        component.show(scene(state, result), state)
+        result = component.play(state, run, scene, progress)()
         details.show(state, result)
     notes.rules(state, [racer.optimizer for racer in state["runs"]], result.fit.plan.schedule)
 

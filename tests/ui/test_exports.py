@@ -20,9 +20,11 @@ import core
 from ui.exports import animation, sheets, steps
 from ui.exports.files import answer
 from ui.exports.sheets import csv_bytes
+from ui.lessons import pages
 from ui.scenes import charts
 from ui.scenes.scene import Scene, Track
 from ui.settings import links
+from ui.settings.fragments import SceneLink
 from ui.settings.state import State
 from ui.texts import language
 
@@ -148,10 +150,11 @@ def test_a_table_past_the_limit_is_refused(monkeypatch, kind):
 
 
 def test_text_cannot_end_the_offline_pages_script():
-    page = content(ask("html", scene_of(halving(), label=HOSTILE))).decode()
+    state = pages.state_of(SceneLink("", links.query({"show": "page", "title": HOSTILE})))
+    page = content(answer('{"kind": "html"}', pages.scene_of(state), state)).decode()
     scene = re.search(r'id="scene">(.*?)</script>', page)[1]
     assert "<" not in scene
-    assert json.loads(scene)["tracks"][0]["label"] == HOSTILE
+    assert json.loads(scene)["lesson"]["title"] == HOSTILE and "<script>alert" not in page
 
 
 def png(colour=(0, 0, 0, 0), size=animation.SIZE, spot=None, kind="PNG"):

@@ -13,7 +13,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from ui.settings import links
-from ui.shell import component
+from ui.shell import component, shared_scenes
 
 ROOT = Path(__file__).parents[2]
 CORPUS = [
@@ -30,12 +30,14 @@ def opened(link, monkeypatch):
     """The page's own link once it has opened `link` without a notice, and the runs on show."""
     address, runs = urlsplit(link), []
 
-    def show(scene, *_):
+    def show(scene, *others, view=component._view):
         for track in scene.tracks:
             run = getattr(track.subject, "run", track.subject)
             runs.append({"steps": run.steps, "verdict": run.verdict, "end": run.path[-1].tolist()})
+        return view(scene, *others)
 
-    monkeypatch.setattr(component, "show", show)
+    monkeypatch.setattr(component, "_view", show)
+    monkeypatch.setattr(shared_scenes, "key_of", lambda *_: None)  # or no scene would be made
     app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=180)
     if address.path != "/":
         app.switch_page(f"pages{address.path}.py")

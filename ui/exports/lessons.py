@@ -6,9 +6,10 @@ from contextvars import copy_context
 from typing import Any
 
 from core.errors import InputError
+from core.runtime.budget import Progress
 
 from ..lessons import pages
-from ..player import from_link, offline
+from ..player import from_link, offline, stops
 from ..player.payload import payload
 from ..scenes.scene import Scene, Spec
 from ..settings import fragments, links
@@ -17,6 +18,8 @@ from ..settings.kinds import SettingError
 from ..settings.state import State
 from ..texts import refusal, t
 from ..uploads import linked_table, own_file
+
+_FOR_A_SCENE, _FOR_A_LESSON = 3_000_000, 15_000_000  # bytes of stops
 
 
 def table(state: State) -> bytes:
@@ -49,7 +52,7 @@ def _checked(scenes: Any) -> tuple[SceneLink, ...]:
 
 
 def offline_scene(scene: Scene, state: State) -> Iterator[bytes]:
-    data = _offline(scene, state)
+    data = _offline(state, "trio" if scene.layout == "trio" else "player", _FOR_A_SCENE)
     title = state["title"] or data["heading"]
     return offline.page([data | {"lesson": from_link.card(state)}], title)
 
@@ -68,7 +71,8 @@ def _scene(lesson: Sequence[SceneLink], number: int, visitor: State) -> Spec:
         if state.awaited:
             raise SettingError("link.awaits_file")
         key = "trio" if state.get("only") == links.ONLY["trio"] else "player"
-        scene = pages.scene_of(state, key)
+        pages.scene_of(state, key)
+        data = _offline(state, key, min(_FOR_A_SCENE, _FOR_A_LESSON // len(lesson)))
     except InputError as error:
         reason = wording.run(refusal, error)
         raise SettingError("link.in_scene", number=number, reason=reason) from None
@@ -77,11 +81,17 @@ def _scene(lesson: Sequence[SceneLink], number: int, visitor: State) -> Spec:
         for name, other in (("previous", number - 1), ("next", number + 1))
     }
     card = from_link.card(state, number, len(lesson)) or {}
-    return _offline(scene, state) | {"lesson": card | neighbours}
+    return data | {"lesson": card | neighbours}
 
 
-def _offline(scene: Scene, state: State) -> Spec:
+def _offline(state: State, key: str, most_bytes: int) -> Spec:
+    """With the stops of its rate sliders, each of which is judged against the goal."""
     # A page's own question often says what will happen.
     heading = t("player.player" if state["hide"] else f"page.{state.page}.question")
-    added = {"heading": "" if state["title"] else heading, "goal": from_link.goal(scene, state)}
-    return payload(scene, links.options(state), offline=True) | added
+
+    def view(values: State, progress: Progress | None) -> Spec:
+        scene = pages.exact_scene_of(values, key, progress)
+        data = payload(scene, links.options(values), offline=True, live=True)
+        return data | {"goal": from_link.goal(scene, values)}
+
+    return stops.for_file(state, view, most_bytes) | {"heading": "" if state["title"] else heading}

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from core.runtime.budget import Progress
 
@@ -42,18 +42,18 @@ def state_of(link: SceneLink, shared: dict[str, Any] | None = None) -> State:
 
 
 def scene_of(state: State, key: str = "player", progress: Progress | None = None) -> Scene:
-    """Of the page's player `key`. From here on, texts are in the language and names of `state`."""
+    """Of the page's player `key`. Values that `core` refuses give way, as they do on the page."""
+    return state.attempt(lambda values: exact_scene_of(values, key, progress))
+
+
+def exact_scene_of(state: State, key: str, progress: Progress | None) -> Scene:
+    """Or `core`'s refusal. From here on, texts are in the language and the names of `state`."""
     naming.adopt(state)
     opening_step.set(state["at"])
-    run, staging = _module(state.page, "run").run, _module(state.page, "scene")
-
-    def make(values: State) -> Any:
-        if key == "trio":
-            return staging.trio(values)
-        if state.page == "race":
-            _module("race", "fair").tune(values, progress)
-        result = run(values, progress)
-        return staging.scene(values, *(result if state.page == LANDING else [result]))
-
-    scene: Scene = state.attempt(make)
-    return scene
+    staging = _module(state.page, "scene")
+    if key == "trio":
+        return cast(Scene, staging.trio(state))
+    if state.page == "race":
+        _module("race", "fair").tune(state, progress)
+    result = _module(state.page, "run").run(state, progress)
+    return cast(Scene, staging.scene(state, *(result if state.page == LANDING else [result])))

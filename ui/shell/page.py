@@ -13,7 +13,7 @@ from ..scenes.scene import opening_step
 from ..settings import links, naming
 from ..settings.state import Command, SettingsTable, State
 from ..texts import LANGUAGES, markdown, refusal, t
-from . import menu, served, waiting
+from . import ahead, menu, served, waiting
 from .menu import PAGES as PAGES
 from .visits import Visit
 
@@ -33,6 +33,7 @@ def begin(page: str, table: SettingsTable, commands: Mapping[str, Command] | Non
     if links.shows(state, "page"):
         menu.show(state)
     with st.container(key="heading", gap=None):
+        ahead.begin()
         if links.shows(state, "page") and not state["title"]:  # the player shows a link's title
             # The question may give away an outcome that the link hides.
             heading = t(f"page.{page}.name" if state["hide"] else f"page.{page}.question")
