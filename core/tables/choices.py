@@ -24,6 +24,7 @@ class Choices:
     language: str | None
     thousands: bool | None
     day_first: bool | None
+    join_lines: bool | None
     keep: Sequence[int | str]
     skip: Sequence[int]
     missing: Mapping[str, Sequence[str | float]]
@@ -60,8 +61,7 @@ _VALID: dict[str, Callable[[Any], bool]] = {
     "decimal": _text("[.,]"),
     "encoding": _text(".*"),
     "language": _text(".*"),
-    "thousands": lambda value: isinstance(value, bool),
-    "day_first": lambda value: isinstance(value, bool),
+    **dict.fromkeys(("thousands", "day_first", "join_lines"), lambda v: isinstance(v, bool)),
     "keep": _list_of(lambda item: _is_line(item) or _text("|".join(LEFT_OUT))(item)),
     "skip": _list_of(_is_line),
     "missing": _by_column(_list_of(lambda item: isinstance(item, str | Real))),
@@ -73,7 +73,8 @@ def with_changes(arguments: Mapping[str, Any], changes: Mapping[str, Any]) -> di
     """Arguments of `read_table` with `changes` laid over them, less those that no longer apply."""
     if "sheet" in changes:
         arguments = {"language": arguments["language"]} if "language" in arguments else {}
-    elif changes.keys() & {"separator", "header", "encoding", "thousands"}:  # they rename columns
+    elif changes.keys() & {"separator", "header", "encoding", "thousands", "join_lines"}:
+        # These rename columns.
         arguments = {k: v for k, v in arguments.items() if k not in ("missing", "types")}
     return {**arguments, **changes}
 

@@ -3,7 +3,7 @@
 import codecs
 import re
 
-import chardet
+import bytesense
 
 from ..errors import InputError
 from .choices import Choices, Report, offer
@@ -13,7 +13,7 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _CODE_PAGES = {
     "gb18030": ("GBK", "zh(?!.*-(tw|hk|mo|hant))|zh-hans"),
     "cp950": ("Big5", "zh"),
-    "cp1252": ("Windows-1252", "ca|da|de|en|es|fi|fr|is|it|nb|nl|nn|no|pt|sv"),
+    "cp1252": ("Windows-1252", "ca|da|de|es|fi|fr|is|it|nb|nl|nn|no|pt|sv"),
     "cp949": ("CP949", "ko"),
     "cp932": ("Shift JIS", "ja"),
     "cp1251": ("Windows-1251", "be|bg|kk|mk|ru|uk"),
@@ -21,11 +21,10 @@ _CODE_PAGES = {
     "cp1253": ("Windows-1253", "el"),
     "cp1254": ("Windows-1254", "az|tr"),
 }
-# For any other language. With more of them to choose from, short GBK names are misread.
-_USUAL = ("gb18030", "cp932", "cp1251", "cp1252")
-_WITHOUT_GBK = ("cp950", "cp949", "cp1253")  # short words do not tell these from it
-_WEIGHED = 2**14  # the bytes by which chardet ranks code pages
-_WIDER = {"ascii": "utf-8", "big5": "cp950", "big5hkscs": "cp950"}
+# A file is read in the first code page if it is valid there, since a few words are too little to
+# weigh. Most text is valid GBK, so beside another page only its core, GB2312, comes first.
+_FIRST = ("gb18030", "cp950", "cp949", "cp1253")
+_WIDER = {"ascii": "utf-8", "gb2312": "gb18030"}
 ENCODINGS = (*_UNICODE, *_CODE_PAGES)
 
 _NOT_TEXT = {
@@ -52,19 +51,9 @@ _NOT_TABLE = {
 def as_utf8(data: bytes, name: str, choices: Choices) -> tuple[bytes, str]:
     """The text of a file, and the encoding that it had."""
     _refuse(data, name, _NOT_TEXT)
-    # With nothing but ASCII to weigh, chardet would always take the Western one.
-    pages = _code_pages(choices.language or "")[: 1 if data[:_WEIGHED].isascii() else None]
-    encoding = choices.encoding or chardet.detect(
-        data,
-        include_encodings=("ascii", *_UNICODE, *pages),
-        no_match_encoding=pages[-1],
-        max_bytes=_WEIGHED if data.isascii() else len(data),
-    ).get("encoding")
-    if encoding is None:
-        raise InputError("table.binary", name=name)
+    encoding = choices.encoding or _detect(data, name, choices.language or "")
     try:
-        # chardet has checked all of UTF-8, but for a last character that was cut off.
-        if choices.encoding or encoding not in ("ascii", "utf-8") or not data[-1:].isascii():
+        if choices.encoding or encoding not in ("ascii", "utf_8"):  # as detected, those are valid
             data = data.decode(encoding, "replace").encode(errors="replace")
     except (LookupError, ValueError):
         raise InputError("table.bad_encoding", encoding=encoding[:60]) from None
@@ -75,11 +64,15 @@ def as_utf8(data: bytes, name: str, choices: Choices) -> tuple[bytes, str]:
     return data, encoding
 
 
-def _code_pages(language: str) -> tuple[str, ...]:
-    for page, (_, languages) in _CODE_PAGES.items():
-        if re.match(rf"({languages})\b", language[:40].replace("_", "-"), re.IGNORECASE):
-            return (page,) if page in _WITHOUT_GBK else ("gb18030", page)
-    return _USUAL
+def _detect(data: bytes, name: str, language: str) -> str:
+    tag = language[:40].replace("_", "-")
+    own = [page for page, (_, tags) in _CODE_PAGES.items() if re.match(rf"(?i)({tags})\b", tag)]
+    first = "gb18030" if not own else own[0] if own[0] in _FIRST else "gb2312"
+    allowed = ["ascii", *_UNICODE, first, "gb18030", *(own or _CODE_PAGES)]
+    found = bytesense.from_bytes(data, cp_isolation=allowed, encoding_hint=first)
+    if found.status == "binary":
+        raise InputError("table.binary", name=name)
+    return found.encoding or "utf-8"  # a damaged file, valid in none
 
 
 def _refuse(data: bytes, name: str, signatures: dict[str, bytes], flags: int = 0) -> None:

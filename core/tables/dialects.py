@@ -41,6 +41,7 @@ class Dialect:
     separator: str
     quote: str = '"'
     lines_quoted: bool = False  # a spreadsheet has saved each whole line as one cell
+    joins_lines: bool = True  # a cell in quotes may take several
     width: int = 0  # a longer row is joined to this many cells: "New York", or 150,000
     sizes: tuple[float, ...] = ()  # the usual lengths of those cells, where they are known
     wrap: tuple[int, ...] = ()  # the cells on each line, where a row takes several
@@ -129,7 +130,8 @@ class Dialect:
         marks["skipinitialspace"] = True
         at = 0
         while (first := at) < len(lines):
-            reader = csv.reader(map(lines.__getitem__, range(at, len(lines))), strict=True, **marks)
+            reach = range(at, len(lines) if self.joins_lines else at + 1)
+            reader = csv.reader(map(lines.__getitem__, reach), strict=True, **marks)
             try:
                 for cells in reader:
                     yield at, first + reader.line_num - at, cells

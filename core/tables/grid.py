@@ -17,12 +17,11 @@ from numpy.typing import NDArray
 from ..runtime.limits import UploadLimits
 from ..runtime.pool import POOL, THREADS
 from . import blocks, cells
-from .blocks import TextBlock
 from .cells import COMMA, DATE, EMPTY, MISSING, NUMBER, POINT, TEXT, WHOLE, Texts
 from .choices import Choices
 from .dates import MOMENT
 from .dialects import Row, is_value, regroupings
-from .layout import Layout
+from .head import Head
 
 Rows = NDArray[np.intp]
 
@@ -42,13 +41,15 @@ _TO_POINTS = {",": bytes.maketrans(b".,", b",."), None: bytes.maketrans(b".", b"
 class Grid:
     """Cells are indexed [column, row], so that a column of numbers goes into a frame uncopied."""
 
-    def __init__(self, text: bytes, layout: Layout, choices: Choices, limits: UploadLimits) -> None:
-        self._text, self._layout, self.types = text, layout, layout.types
+    def __init__(self, text: bytes, head: Head, choices: Choices, limits: UploadLimits) -> None:
+        self._text, self._head, self._dialect = text, head, head.dialect
+        used = head.used[head.first :]
+        wider = 0 if head.names or not len(used) else np.sort(used)[4 * (len(used) - 1) // 5]
+        self.types = head.types[: max(head.width, len(head.names), wider)]
         self._width = len(self.types)
-        self._dialect = layout.dialect
         if self._dialect.separator == " " and TEXT in self.types:
             self._dialect = replace(self._dialect, width=self._width)
-        self._blocks = blocks.cut(text, layout.size, self._dialect, self._width)
+        self._blocks = blocks.cut(text, head.size, self._dialect, self._width)
         lines = self._blocks[-1].rows.stop
         # Titles and a footer get the benefit of the doubt.
         limits.check_shape(max(lines - 100, 1), min(self._width, limits.columns))
@@ -59,30 +60,28 @@ class Grid:
         # By column and block. The text of plain numbers and ISO dates is not kept.
         self._texts: dict[tuple[int, int], Texts] = {}
         self._moments: dict[tuple[int, int], Any] = {}
-        self._mark = choices.decimal or _decimal_mark(layout)
+        self._mark = choices.decimal or _decimal_mark(head)
         # Categories stay as they are written. A column may be renamed, as price is to price_2.
-        names = layout.top.names + ("",) * self._width
+        names = head.names + ("",) * self._width
         self._plain = {
             column: MOMENT if usual == DATE else pa.float64()
             for column, (usual, written) in enumerate(zip(self.types, names, strict=False))
             if usual != TEXT and not any(name.startswith(written) for name in choices.types)
         }
-        # pyarrow converts these as it splits them, until one turns out to need more.
-        gappy = (layout.head.kinds[:, layout.top.first :] == MISSING).any(axis=1)
-        self._direct = {column: kind for column, kind in self._plain.items() if not gappy[column]}
-        self._middles = _aligned_columns(layout)
+        self._direct = dict(self._plain)  # converted as they are split, until one needs more
+        self._middles = _aligned_columns(head, self._width)
 
     def fill(self, tick: Callable[[float], None]) -> None:
         """Read the blocks, a few at a time, so that other visitors' tasks get their turn."""
         running: deque[Future[None]] = deque()
-        for number in range(len(self._blocks)):
-            if len(self._blocks) <= 2:
+        for number in reversed(range(len(self._blocks))):
+            if number == 0 or len(self._blocks) <= 2:
                 self._read(number)
             else:
                 running.append(POOL.submit(self._read, number))
             if len(running) > THREADS:
                 running.popleft().result()
-            tick((number + 1 - len(running)) / len(self._blocks))
+            tick(1 - (number + len(running)) / len(self._blocks))
         for task in running:
             task.result()
         for column, units in self._units.items():
@@ -107,8 +106,8 @@ class Grid:
         for number, (low, high) in enumerate(pairwise(bounds)):
             if low < high:
                 part = known.get((column, number)) or self._written(column, number)
-                places = rows[low:high] - self._blocks[number].rows.start
-                yield part if len(places) == len(part) else part.take(places)
+                start = self._blocks[number].rows.start
+                yield part if high - low == len(part) else part.take(rows[low:high] - start)
 
     def _written(self, column: int, number: int) -> Texts:
         if (column, number) not in self._texts:
@@ -117,64 +116,57 @@ class Grid:
         return self._texts[column, number]
 
     def _split(self, number: int, types: Mapping[int, Any]) -> list[Any]:
-        block, width = self._blocks[number], self._layout.head.width
-        text, lines = self._text[block.start : block.stop], block.rows.stop - block.rows.start
-        columns = self._dialect.columns(text, lines, width, types, self._mark)
-        columns = columns or self._ragged_columns(text, block)
+        start, stop, rows = self._blocks[number]
+        text, lines = self._text[start:stop], rows.stop - rows.start
+        columns = self._dialect.columns(text, lines, self._head.width, types, self._mark)
+        columns = columns or self._ragged_columns(text, self.flags[rows])
         return columns + [pa.repeat("", lines) for _ in range(len(columns), self._width)]
 
     def _read(self, number: int) -> None:
         # The head is read in full, since its cells show the decimal mark.
-        block = self._blocks[number]
-        columns = self._split(number, self._direct.copy() if number else {})
-        rest = [
-            column
-            for column, texts in enumerate(columns)
-            if not (number and column in self._plain and self._cast(column, number, texts))
-        ]
+        rows, rest = self._blocks[number].rows, []
+        for column, texts in enumerate(self._split(number, self._direct.copy() if number else {})):
+            if not (number and column in self._plain and self._cast(column, number, texts)):
+                rest.append(column)
+                if texts.type == pa.string():
+                    self._texts[column, number] = pc.utf8_trim(texts, cells.PADDING)
         if not rest:
             return
-        for column in rest:
-            if columns[column].type == pa.string():
-                self._texts[column, number] = pc.utf8_trim(columns[column], cells.PADDING)
-        trimmed = [self._written(column, number) for column in rest]
-        meanings: Any = cells.interpret(pa.concat_arrays(trimmed))
+        meanings: Any = cells.interpret(pa.concat_arrays([self._written(c, number) for c in rest]))
         kinds, values, units = (array.reshape(len(rest), -1) for array in meanings)
-        self.kinds[rest, block.rows], self.values[rest, block.rows] = kinds, values
+        self.kinds[rest, rows], self.values[rest, rows] = kinds, values
         for column, codes in zip(rest, units, strict=True):
             if codes.any():
-                none = np.zeros(len(self.flags), np.uint16)
-                self._units.setdefault(column, none)[block.rows] = codes
+                self._units.setdefault(column, np.zeros(len(self.flags), np.uint16))[rows] = codes
 
     def _cast(self, column: int, number: int, texts: Texts) -> bool:
         """The quick way with a column of plain numbers or ISO dates. False if it holds more."""
         rows, wanted = self._blocks[number].rows, self._plain[column]
-        dates, written = wanted == MOMENT, texts.type == pa.string()
-        if written and self._mark != "." and not dates:
-            _, offsets, data = texts.buffers()
-            data = pa.py_buffer(data.to_pybytes().translate(_TO_POINTS[self._mark]))
-            texts = pa.StringArray.from_buffers(len(texts), offsets, data)
         absent: Any = EMPTY
+        if texts.type == pa.string():
+            texts = pc.ascii_trim_whitespace(texts)
+            if (words := cells.is_among(texts, cells.ALWAYS_MISSING)).any():
+                self._direct.pop(column, None)
+            absent, gaps = MISSING * words, words | cells.is_among(texts, [""])
+            if self._mark != "." and wanted != MOMENT:
+                _, offsets, data = texts.buffers()
+                data = pa.py_buffer(data.to_pybytes().translate(_TO_POINTS[self._mark]))
+                texts = pa.StringArray.from_buffers(len(texts), offsets, data)
+            texts = pc.if_else(gaps, None, texts) if gaps.any() else texts
         if (converted := _converted(texts, wanted)) is None:
             self._direct.pop(column, None)
-            if not written:
-                return False
-            texts = pc.ascii_trim_whitespace(texts)
-            gaps = cells.is_among(texts, ("", *cells.ALWAYS_MISSING))
-            if (converted := _converted(pc.if_else(gaps, None, texts), wanted)) is None:
-                return False
-            absent = np.where(pc.binary_length(texts), MISSING, EMPTY)
-        if dates:
-            self._moments[column, number] = converted
-        kind = DATE if dates else WHOLE
-        self.values[column, rows] = np.nan if dates else converted.to_numpy(zero_copy_only=False)
+            return False
+        if wanted == MOMENT:
+            self._moments[column, number], self.values[column, rows] = converted, np.nan
+        else:
+            self.values[column, rows] = converted.to_numpy(zero_copy_only=False)
+        kind = DATE if wanted == MOMENT else WHOLE
         self.kinds[column, rows] = (
             np.where(converted.is_null(), absent, kind) if converted.null_count else kind
         )
         return True
 
-    def _ragged_columns(self, text: bytes, block: TextBlock) -> list[Texts]:
-        flags = self.flags[block.rows]
+    def _ragged_columns(self, text: bytes, flags: NDArray[np.uint8]) -> list[Texts]:
         table = [[""] * self._width] * len(flags)
         for row in self._dialect.rows(text):
             table[row.line] = row.cells
@@ -188,21 +180,19 @@ class Grid:
 
     def _fitted(self, row: Row) -> tuple[list[str], int]:
         """A row with too few or too many cells, made as wide as the others, and its flags."""
-        given, width, spaced = row.cells, self._width, self._dialect.spaced
+        given, width = row.cells, self._width
         if len(given) > width:
-            beyond = [cell for cell in given[width:] if cell.strip()]
-            filled = [cell for cell in given if cell]
-            if not beyond:
+            if not (beyond := [cell.strip() for cell in given[width:] if cell.strip()]):
                 return given[:width], 0
-            if self._dialect.separator == "\t" and len(filled) == width:  # tabs that align
-                return filled, 0
-            if not is_value(beyond[0].strip()):
+            if self._dialect.separator == "\t" and sum(map(bool, given)) == width:
+                return [cell for cell in given if cell], 0  # tabs that align
+            if not is_value(beyond[0]):
                 return given[:width], REMARK
             joinable = self._dialect.delimiter == "," and regroupings(given[: 2 * width + 9], width)
             return given[:width], BROKEN | (JOINABLE if joinable else 0)
         padded = given + [""] * (width - len(given))
-        if not spaced:
-            return padded, SHORT if len(given) < self._layout.head.width else 0
+        if not self._dialect.spaced:
+            return padded, SHORT if len(given) < self._head.width else 0
         if self._middles is not None:
             places = self._middles.searchsorted([sum(span) / 2 for span in _spans(row)]).tolist()
             if len(placed := dict(zip(places, given, strict=True))) == len(given):
@@ -221,19 +211,17 @@ def _converted(texts: Texts, wanted: Any) -> Any:
     return None
 
 
-def _decimal_mark(layout: Layout) -> str | None:
+def _decimal_mark(head: Head) -> str | None:
     """The one that the head shows. Where commas part the cells, it is a point if none is shown."""
-    head = layout.head
     kinds = head.kinds[head.types == NUMBER][:, head.clashes == 0]
     shown = int(np.bitwise_or.reduce(kinds, axis=None)) & (POINT | COMMA)
-    return {POINT: ".", COMMA: ",", 0: "." if layout.dialect.delimiter == "," else None}.get(shown)
+    return {POINT: ".", COMMA: ",", 0: "." if head.dialect.delimiter == "," else None}.get(shown)
 
 
-def _aligned_columns(layout: Layout) -> NDArray[np.float64] | None:
+def _aligned_columns(head: Head, width: int) -> NDArray[np.float64] | None:
     """Where on the line one column ends and the next begins, if spaces keep them aligned."""
-    rows = [row for row in layout.head.rows[layout.top.first :] if layout.dialect.spaced]
-    rows = [row for row in rows if len(row.cells) == len(layout.types) and row.lines == 1]
-    if not any("  " in row.text.strip() for row in rows):
+    rows = [row for row in head.rows[head.first :] if len(row.cells) == width and row.lines == 1]
+    if not (head.dialect.spaced and any("  " in row.text.strip() for row in rows)):
         return None
     spans = np.array([_spans(row) for row in rows])
     ends, starts = spans[:, :-1, 1].max(axis=0), spans[:, 1:, 0].min(axis=0)

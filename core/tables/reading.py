@@ -1,4 +1,4 @@
-"""`read_table`: bytes → UTF-8 text → its layout → a grid of cells → the data rows → a frame."""
+"""`read_table`: bytes → UTF-8 text → its head → a grid of cells → the data rows → a frame."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ from . import decoding, workbooks
 from .choices import Choices, Report
 from .frames import FrameBuilder
 from .grid import Grid
-from .layout import find_layout
+from .layout import find_head
 from .rows import Body
 from .totals import leave_out_totals
 
@@ -48,6 +48,7 @@ def read_table(
     language: str | None = None,
     thousands: bool | None = None,
     day_first: bool | None = None,
+    join_lines: bool | None = None,
     keep: Sequence[int | str] = (),
     skip: Sequence[int] = (),
     missing: Mapping[str, Sequence[str | float]] | None = None,
@@ -66,7 +67,7 @@ def read_table(
     if not (progress is None or callable(progress)):
         raise InputError("table.bad_progress", progress=repr(progress)[:60])
     settings = sheet, separator, header, decimal, encoding, language, thousands, day_first
-    choices = Choices(*settings, keep or (), skip or (), missing or {}, types or {})
+    choices = Choices(*settings, join_lines, keep or (), skip or (), missing or {}, types or {})
     limits, report, clock = upload_limits(), Report(), budget.Budget(progress)
     limits.check_size(len(data))
     data = bytes(data)
@@ -84,18 +85,18 @@ def read_table(
         choices = replace(choices, separator="\t" if book.columns > 1 else None)
     else:
         text, encoding = decoding.as_utf8(data, name, choices)
-    layout = find_layout(text, name, choices, limits, report)
+    head = find_head(text, name, choices, limits, report)
     if encoding:
-        decoding.report_encoding(data, text, encoding, layout.header, choices, report)
-    if layout.dialect.width and not layout.dialect.spaced:  # its commas stand between thousands
+        decoding.report_encoding(data, text, encoding, head.header_line, choices, report)
+    if head.dialect.width and not head.dialect.spaced:  # its commas stand between thousands
         choices = replace(choices, decimal=".")
-    grid = Grid(text, layout, choices, limits)
+    grid = Grid(text, head, choices, limits)
     grid.fill(lambda share: tick(0.9 * share))
-    body = Body(grid, layout, choices, report)
+    body = Body(grid, head, choices, report)
     leave_out_totals(body)
     if not body.data.any():
         raise InputError("table.no_rows", name=name)
-    builder = FrameBuilder(body, layout.top.names, layout.dialect.delimiter)
+    builder = FrameBuilder(body, head.names, head.dialect.delimiter)
     if (frame := builder.build()).empty:
         raise InputError("table.no_rows", name=name)
     limits.check_shape(*frame.shape)
@@ -104,9 +105,9 @@ def read_table(
         frame=frame,
         name=name,
         encoding=encoding,
-        separator=None if book else layout.dialect.separator,
+        separator=None if book else head.dialect.separator,
         decimal=builder.decimal,
-        header=layout.header,
+        header=head.header_line,
         sheet=book.sheet if book else None,
         sheets=book.sheets if book else (),
         findings=(*report.doubts, *report.routine),

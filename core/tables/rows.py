@@ -7,8 +7,7 @@ from ..errors import InputError
 from .cells import EMPTY, FIGURE, TEXT, Mask, matches
 from .choices import Choices, Report, offer
 from .grid import BROKEN, CONTINUED, JOINABLE, JOINED, RAGGED, REMARK, SHORT, Grid, Rows
-from .head import tally
-from .layout import Layout
+from .head import Head, tally
 
 LINES_LISTED = 20
 _COMMENT = r"^(#( |#|$)|//|% |```|[-=_+:~*]{3,}$)"
@@ -23,9 +22,9 @@ def lines_of(rows: Rows) -> dict[str, int | list[int]]:
 class Body:
     """The rows of a grid, with those that are data marked in `data`."""
 
-    def __init__(self, grid: Grid, layout: Layout, choices: Choices, report: Report) -> None:
+    def __init__(self, grid: Grid, head: Head, choices: Choices, report: Report) -> None:
         self.grid, self.choices, self.report = grid, choices, report
-        self._layout, self._width = layout, len(grid.types)
+        self._head, self._width = head, len(grid.types)
         self.figures, self.clashes, self.filled = tally(grid.kinds, grid.types)
         self.data: Mask = (self.filled > 0) | (grid.flags & RAGGED > 0)
         self._empty = ~self.data & (grid.flags != CONTINUED)
@@ -33,14 +32,15 @@ class Body:
         self.left_out = 0
         self.kept = self._marked([line for line in choices.keep if not isinstance(line, str)])
 
-        if layout.header:
-            self.data[layout.header - 1] = False
+        if head.header_line:
+            self.data[head.header_line - 1] = False
         if len(skipped := self.rows(self._marked(list(choices.skip)))):
             self.data[skipped], self.left_out = False, len(skipped)
             report.note(
                 "skipped", offer("keep", {"skip": []}, count=len(skipped)), **lines_of(skipped)
             )
-        self.leave_out("above_table", np.flatnonzero(self.data[: layout.first_line]))
+        above = [row.line + row.lines for row in head.rows[: head.first]] or [head.rows[0].line]
+        self.leave_out("above_table", np.flatnonzero(self.data[: above[-1]]))
         if self._empty.any():
             report.note("empty_lines", **lines_of(np.flatnonzero(self._empty)))
         titles = self._leave_out_repeated_headers()
@@ -78,7 +78,7 @@ class Body:
 
     def _leave_out_repeated_headers(self) -> Rows:
         """Returns the titles that stand over them."""
-        grid, header = self.grid, self._layout.header - 1
+        grid, header = self.grid, self._head.header_line - 1
         if header < 0 or TEXT not in grid.kinds[:, header]:
             return np.empty(0, np.intp)
         rows = self.rows(
@@ -133,7 +133,7 @@ class Body:
         # A name with the separator in it pushes its row's numbers to the right.
         pushed = (grid.flags[rows] & (BROKEN | SHORT) == BROKEN) & (grid.types[leads] == TEXT)
         prose = ragged[rows] & (clashes > 0) & ~pushed
-        notes = comment | (prose & (figures == 0) & self._layout.dialect.spaced)
+        notes = comment | (prose & (figures == 0) & self._head.dialect.spaced)
         notes |= wide & (filled == 1) & (ragged[rows] | (clashes > 0))
 
         sound = (self.figures > 0) if typed else fits
@@ -155,12 +155,13 @@ class Body:
         grid.values[:, lost], grid.kinds[:, lost] = np.nan, EMPTY
         join = [offer("thousands", {"thousands": True})] * bool((grid.flags[lost] & JOINABLE).any())
         continued = np.append(grid.flags[1:] == CONTINUED, False)
+        apart = offer("lines_apart", {"join_lines": False})
         for kind, found, remedies in (
             ("short_rows", short & ~broken, []),
             ("long_rows", remark & ~broken, []),
             ("broken_rows", broken, join),
             ("thousands", grid.flags & JOINED > 0, [offer("no_thousands", {"thousands": False})]),
-            ("wrapped_rows" if self._layout.dialect.wrap else "joined_lines", continued, []),
+            ("wrapped_rows" if self._head.dialect.wrap else "joined_lines", continued, [apart]),
         ):
             if len(rows := self.rows(found)):
                 report.doubt(kind, *remedies, **lines_of(rows))

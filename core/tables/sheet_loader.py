@@ -8,10 +8,12 @@ import io
 import json
 import re
 import sys
+import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
+from xml.parsers import expat
 
 from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum
 from python_calamine import SheetVisibleEnum as Visibility
@@ -27,7 +29,7 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # no visitor's data on disk
         with suppress(ValueError):  # the host's own limit is lower
             resource.setrlimit(resource.RLIMIT_DATA, (request["memory"], request["memory"]))
-    book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data := sys.stdin.buffer.read()))
     tabs = [tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]
     sheets, wanted = [tab.name for tab in tabs], request["sheet"]
     if wanted is None:
@@ -41,7 +43,7 @@ def main() -> None:
     out = io.TextIOWrapper(sys.stdout.buffer, "utf-8", "replace", newline="")
     print(json.dumps(answer), file=out)
     writer, size = csv.writer(out, delimiter="\t", lineterminator="\n"), 0
-    for row in _rows(sheet) if 0 < rows * columns <= request["cells"] else ():
+    for row in _rows(sheet, data) if 0 < rows * columns <= request["cells"] else ():
         size += writer.writerow(map(_written, row))
         if size > request["bytes"]:  # a shared text is stored once, and written for each use
             break
@@ -70,13 +72,36 @@ def _load(book: CalamineWorkbook, name: str) -> Any:
         return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _rows(sheet: Any) -> Iterator[list[Any]]:
+def _merged(sheet: Any, data: bytes) -> list[Any]:
+    """The corners of each merged cell. calamine does not read those of an .ods file."""
+    with suppress(MergedCellsNotSupported):
+        return list(sheet.merged_cell_ranges or ())
+    corners, name, row, below, column = [], "", 0, 0, 0
+
+    def opened(tag: str, given: dict[str, str]) -> None:
+        nonlocal name, row, below, column
+        if tag == "table:table":
+            name, below = given.get("table:name", ""), 0
+        elif tag == "table:table-row":
+            row, below, column = below, below + int(given.get("table:number-rows-repeated", 1)), 0
+        elif tag.endswith("table-cell") and name == sheet.name:
+            if span := given.get("table:number-rows-spanned"):
+                corners.append(((row, column), (row + int(span) - 1, column)))
+            column += int(given.get("table:number-columns-repeated", 1))
+
+    if b"rows-spanned" in (content := zipfile.ZipFile(io.BytesIO(data)).read("content.xml")):
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = opened
+        parser.Parse(content, True)
+    return corners
+
+
+def _rows(sheet: Any, data: bytes) -> Iterator[list[Any]]:
     """A cell that is merged over several rows gives its value to each of them."""
     tall: dict[int, dict[int, int]] = {}
-    with suppress(MergedCellsNotSupported):
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-            if 0 <= left - sheet.start[1] < sheet.width:
-                tall.setdefault(top, {})[left - sheet.start[1]] = bottom
+    for (top, left), (bottom, _) in _merged(sheet, data):
+        if 0 <= left - sheet.start[1] < sheet.width:
+            tall.setdefault(top, {})[left - sheet.start[1]] = bottom
     running: dict[int, int] = {}
     above: list[Any] = []
     for number, row in enumerate(sheet.iter_rows(preserve_errors=True)):

@@ -39,7 +39,8 @@ def show(state: State, refused: bool = False) -> None:
     if refused or (source and source.table):
         if not refused and own.refusal and own.holds(own.refusal.file):
             st.error(markdown(own_file.why_refused(state)))  # the one above may be out of sight
-        _choices(own, source, refused)
+        if not own.linked:  # a table from a link was read by whoever shared it
+            _choices(own, source, refused)
     if source and source.table:
         _decisions(state, source, refused)
     if source:

@@ -143,6 +143,8 @@ CASES = {
     "pandas' two names": ("0,1\n" + ".5,.25\n" * 20, {"0": [0.5] * 20, "1": [0.25] * 20}),
     "one column beside an index": (",y\n0,2.5\n1,3.5\n2,9\n", {"x1": [0, 1, 2], "y": XY["y"]}),
     "years, the latest first": ("c,2020,2019\nA,1,2\n", {"c": ["A"], "2020": [1], "2019": [2]}),
+    "names in single quotes": (f"'x' 'y'\n{ROWS}", XY),
+    "two lines of names": ("x,y\nAAPL,AAPL\n1,2.5\n2,3.5\n4,9\n", XY),
     "the whole country on top": (
         "地区,y\n全国,6\n甲,1\n乙,5\n",
         {"地区": ["甲", "乙"], "y": [1, 5]},

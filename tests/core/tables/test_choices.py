@@ -115,6 +115,14 @@ def test_any_line_can_be_kept(text, kind, place, lines):
     assert undone(text, kind, place).frame.index.tolist() == lines
 
 
+def test_joined_lines_can_be_read_apart():
+    text = 'n,y\nA,1\n"B,2\nC,4\nD",8\nE,9\n'
+    assert contents(read(text))["y"] == [1, 8, 9]
+    assert contents(undone(text, "joined_lines"))["y"] == [1, 2, 4, 8, 9]
+    wrapped = "".join(f"{i} {i}.5 7\n{2 * i} 3\n" for i in range(6))
+    assert (len(read(wrapped).frame), len(undone(wrapped, "wrapped_rows").frame)) == (6, 12)
+
+
 def test_remedies_keep_what_was_chosen_before():
     text = f"Title\n{PEOPLE}Total,30,390\n"
     assert said(read(text, keep=[1]))["totals"].remedies[0].changes == {"keep": [1, 9]}

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import core
 
@@ -22,9 +24,8 @@ def offers(table):
         ("utf-16", ["площадь", "цена"]),
         ("utf-16-le", ["x", "y"]),
         ("gb18030", ["房屋面积", "销售价格"]),
-        ("cp932", ["部屋の広さ", "家賃の金額"]),
         ("cp1251", ["Площадь квартиры", "Цена"]),
-        ("cp1252", ["Größe", "Preis für Käufer"]),
+        ("cp1252", ["Größe", "Preis in €"]),
     ],
 )
 def test_encodings(encoding, names):
@@ -41,10 +42,18 @@ def test_the_first_foreign_word_may_come_late(language, rows):
     )
 
 
-def test_a_late_western_word_is_one_click_away():
-    data = ("city,y\n" + "Oslo,1\n" * 3000 + "Malmö,2\n").encode("cp1252")
-    changes = offers(read(data, language="en-US"))["Windows-1252"].changes
-    assert read(data, **changes).frame["city"].iloc[-1] == "Malmö"
+@pytest.mark.parametrize(
+    ("encoding", "language", "word"),
+    [
+        ("cp1252", "en-US", "Malmö"),
+        ("cp1252", "de", "Zürich"),
+        ("cp1251", "en-US", "Нижний Новгород, город"),
+        ("cp932", "ja", "東京"),
+    ],
+)
+def test_a_late_word_in_another_code_page(encoding, language, word):
+    data = ("city;y\n" + "Oslo;1\n" * 60_000 + f"{word};2\n").encode(encoding)
+    assert read(data, language=language).frame["city"].iloc[-1] == word
 
 
 NAMES = [
@@ -54,6 +63,8 @@ NAMES = [
     ("cp950", "zh_Hant", "身高,體重"),
     ("cp949", "ko", "키,몸무게"),
     ("cp932", "ja-JP", "円,y"),
+    ("cp932", "ja", "部屋の広さ,家賃の金額"),
+    ("cp1252", "de", "Größe,Preis für Käufer"),
     ("cp1250", "pl", "wysokość,cena"),
     ("cp1251", "ru-RU", "рост,вес"),
     ("cp1252", "es-MX", "año,y"),
@@ -89,16 +100,28 @@ def test_gbk_needs_no_click(language, names, rows):
     assert list(table.frame) == names.split(",")
 
 
-@pytest.mark.parametrize("language", [None, "zh-TW", "ko", "ru"])
-def test_unicode_raises_no_doubt(language):
-    table = read(f"θ,价格\n{ROWS}".encode(), language=language)
-    assert (list(table.frame), table.findings) == (["θ", "价格"], ())
+@pytest.mark.parametrize("language", [None, "en-GB", "zh"])
+@pytest.mark.parametrize("names", ["面积(㎡),价格", "面積,價格", "王堃,y"])
+def test_nor_do_its_rarer_characters(language, names):
+    assert list(read(f"{names}\n{ROWS}".encode("gbk"), language=language).frame) == names.split(",")
 
 
+@given(
+    st.text("°±µ²θ€£√é–№℃㎡面积価あ한Ж😀x", min_size=1, max_size=4),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]),
+    st.sampled_from([None, "zh-CN", "zh-TW", "ko", "ru"]),
+)
+def test_unicode_is_read_as_unicode(word, encoding, language):
+    table = read(f"a{word},y\n{ROWS}".encode(encoding), language=language)
+    assert (list(table.frame), table.encoding, table.findings) == ([f"a{word}", "y"], encoding, ())
+
+
+@pytest.mark.parametrize("language", [None, "zh-CN"])
 @pytest.mark.parametrize("rows", [1, 30_000])
-def test_a_file_cut_off_inside_a_character(rows):
+def test_a_file_cut_off_inside_a_character(language, rows):
     data = ("y,城市\n" + "1,北京\n2,上海\n" * rows).encode()[:-2]
-    table = read(data)
+    if (table := read(data, language=language)).encoding != "utf-8":
+        table = read(data, **offers(table)["UTF-8"].changes)
     assert table.doubts[0].kind == "table.unreadable_characters"
     assert table.frame["城市"].tolist()[-2:] == ["北京", "上\ufffd"]
 

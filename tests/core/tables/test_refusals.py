@@ -70,6 +70,7 @@ def test_says_what_the_file_is(kind, data):
         ("progress", 1),
         ("language", 1),
         ("thousands", "yes"),
+        ("join_lines", 0),
         ("keep", "totals"),
         ("keep", ["all"]),
         ("skip", [1.5]),

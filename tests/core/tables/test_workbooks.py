@@ -127,6 +127,19 @@ def test_finds_the_table_by_content(save):
     assert (table.sheet, table.sheets, table.header) == ("数据", ("Notes", "数据"), 4)
 
 
+def test_a_merged_cell_of_an_ods_sheet_fills_its_rows():
+    rows = [["y", "group"], [1.5, "a"], [2.5], [3.5], [4.5, "b"], [5.5]]
+    source = zipfile.ZipFile(io.BytesIO(ods(Notes={(0, 3): "b"}, A=placed(rows, top=2, left=3))))
+    members = {name: source.read(name).decode() for name in source.namelist()}
+    members["content.xml"] = (
+        members["content.xml"]
+        .replace('"a"', '"a" table:number-rows-spanned="3"')
+        .replace('"b"', '"b" table:number-rows-spanned="9"', 1)
+    )
+    groups = core.read_table(zipped(members), "a.ods", sheet="A").frame["group"]
+    assert groups.fillna("").tolist() == ["a", "a", "a", "b", ""]
+
+
 def test_a_sheet_can_be_chosen():
     data = xlsx(A=placed(ROWS), B=placed([["z"], [7], [8]]))
     remedy = core.read_table(data, "a.xlsx").findings[0].remedies[0]
