@@ -7,7 +7,7 @@
  *
  * @typedef {{player: string, plotly: string}} Assets  Addresses: see served.py.
  * @typedef {{page: string, name: string, memo: string | null, settings: string[], token: string, restored: boolean}} Visit
- * @typedef {{assets: Assets, visit: Visit, link: string | null}} Data  And the scene: see component.py.
+ * @typedef {{assets: Assets, visit: Visit, link: string | null, keepsFragment: boolean}} Data  And the scene: see component.py.
  *
  * @typedef {object} Component
  * @property {Uint8Array} data  As JSON.
@@ -31,7 +31,12 @@ let session;
  */
 let resuming = 0;
 const UNSEEN_RUN_MS = 10_000; // a run may begin and end between two frames
+/** The # of the link that was opened, with its lesson or table: see ui/settings/fragments.py. */
+const fragment = location.hash.includes("=") ? location.hash : "";
+/** @type {string | undefined} The session on the server that has been sent it. */
+let sessionWithFragment;
 
+const [pushState, replaceState] = [history.pushState.bind(history), history.replaceState.bind(history)];
 const app = () => /** @type {HTMLElement} */ (document.querySelector('[data-testid="stApp"]'));
 const connected = () => app().dataset.testConnectionState === "CONNECTED";
 const idle = () => connected() && app().dataset.testScriptState === "notRunning";
@@ -54,23 +59,41 @@ async function load(path) {
 /**
  * The address follows the scene in place, so that Back leaves the page at one press.
  * @param {string} link
+ * @param {boolean} keepsFragment
  */
-function follow(link) {
-  const embedding = [...new URLSearchParams(location.search)].filter(([name]) => name.startsWith("embed"));
-  const query = [link, new URLSearchParams(embedding).toString()].filter(Boolean).join("&");
-  if (location.search !== `?${query}`) history.replaceState(history.state, "", `?${query}`);
+function follow(link, keepsFragment) {
+  const address = stillEmbedded(`?${link}`) + (keepsFragment ? fragment : "");
+  if (location.search + location.hash !== address) replaceState(history.state, "", address);
 }
 
-function ignorePushesWithinPage() {
-  const push = history.pushState.bind(history);
-  history.pushState = (state, title, url) => {
-    if (new URL(url ?? "", location.href).pathname !== location.pathname) push(state, title, url);
+/** @param {string} address  With a query, and no #. */
+function stillEmbedded(address) {
+  const embedding = [...new URLSearchParams(location.search)].filter(([name]) => name.startsWith("embed"));
+  return [address, new URLSearchParams(embedding).toString()].filter(Boolean).join("&");
+}
+
+/** Streamlit runs the page at the address whenever the history moves, unless that has a #. */
+function runPage() {
+  const { href, pathname, search } = location;
+  replaceState(history.state, "", pathname + search);
+  dispatchEvent(new PopStateEvent("popstate"));
+  replaceState(history.state, "", href);
+}
+
+/** Within a page only `follow` writes the address. A new # is a new link, though a browser loads nothing for it. */
+function guardAddress() {
+  /** @type {(write: History["pushState"]) => History["pushState"]} */
+  const toOtherPages = (write) => (state, title, url) => {
+    if (new URL(url ?? "", location.href).pathname !== location.pathname) write(state, title, url);
   };
+  Object.assign(history, { pushState: toOtherPages(pushState), replaceState: toOtherPages(replaceState) });
+  const reloadIfNew = () => location.hash.includes("=") && location.hash !== fragment && location.reload();
+  for (const name of ["hashchange", "popstate"]) addEventListener(name, reloadIfNew);
 }
 
 /**
  * After a restart or a long silence the server has a new session, which has no part of the page
- * to run until all of it has run once. Streamlit does that whenever the history moves.
+ * to run until all of it has run once.
  */
 function rerunOnReconnecting() {
   const watch = (/** @type {string} */ name, /** @type {() => void} */ changed) =>
@@ -86,7 +109,7 @@ function rerunOnReconnecting() {
     if (!connected()) return;
     clearInterval(resuming);
     resuming = setInterval(resume, UNSEEN_RUN_MS);
-    dispatchEvent(new PopStateEvent("popstate"));
+    runPage();
   });
 }
 
@@ -104,7 +127,13 @@ function host(parent) {
       url.search = url.search.slice(1).split("&").filter((pair) => !pair.startsWith("embed")).join("&");
       return url.href;
     },
-    embedded: (link) => `${link}&embed=true`,
+    embedded: (link) => link.replace(/#|$/, "&embed=true$&"),
+    open(address) {
+      const url = new URL(`./${stillEmbedded(address)}${fragment}`, location.href);
+      if (url.searchParams.get("scene") === new URL(location.href).searchParams.get("scene")) return; // on its way
+      pushState({}, "", url);
+      runPage();
+    },
     showOutcome(shown) {
       parent.closest(".stElementContainer")?.setAttribute("data-outcome", shown ? "shown" : "hidden");
     },
@@ -117,14 +146,14 @@ export default async function mount({ data: bytes, parentElement, setTriggerValu
   const data = decoded.get(bytes) ?? JSON.parse(new TextDecoder().decode(bytes));
   decoded.set(bytes, data);
   if (!loading) {
-    ignorePushesWithinPage();
+    guardAddress();
     rerunOnReconnecting();
   }
   const { page, name, memo, settings, token, restored } = data.visit;
   if (!session || restored) session = token;
   if (data.link && memo && data !== parentElement.data && session === token) {
     memos[page] = memo;
-    follow(data.link);
+    follow(data.link, data.keepsFragment);
   }
   parentElement.data = data;
   const [{ Player }] = await (loading ??= Promise.all([load(data.assets.player).then((bundle) => bundle.default), load(data.assets.plotly)]));
@@ -139,6 +168,10 @@ export default async function mount({ data: bytes, parentElement, setTriggerValu
   };
   Object.assign(channel, { post, idle, settings });
   player.update(data);
+  if (fragment && sessionWithFragment !== token) {
+    sessionWithFragment = token;
+    player.send({ fragment: fragment.slice(1) });
+  }
   if (session !== token && !channel.stale) player.send({});
   else if (session !== token || isNew) channel.next();
   // Streamlit also calls this when a newer scene has overtaken the one that it belongs to.
