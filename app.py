@@ -13,18 +13,18 @@ state = page.begin("learning_rate", SETTINGS, COMMANDS)
 
 @page.live(state)
 def three_rates() -> None:
-    component.show(state.attempt(trio), state, "trio")
+    component.play(state, lambda *_: None, lambda values, _: trio(values), key="trio")
 
 
 @page.live(state)
 def own_run() -> None:
     with waiting.progress(t("app.running")) as progress:
-        landscape, own = state.attempt(lambda values: run(values, progress))
-    component.show(scene(state, landscape, own), state)
+        result = component.play(state, run, lambda values, made: scene(values, *made), progress)
     if links.shows(state, "page"):
+        landscape, own = result()
         notes.typeset(landscape.formula)
         notes.prose(why(state, landscape, own))
-    notes.steps(state, {"": own}, landscape.formula)
+    notes.steps(state, lambda: {"": result()[1]})
 
 
 if state["only"] != "own":

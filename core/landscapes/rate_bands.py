@@ -45,7 +45,7 @@ def opening_rate(
     """A rate at which a first run can be watched: safe everywhere below `start`, not tuned."""
     entry = find_optimizer(optimizer)
     width = max(high - low for low, high in view)
-    if entry.adaptive:
+    if entry.adaptive or not entry.uses_gradient:  # its rate is a length
         return _rounded(entry.lr * width / 6)
     if not entry.linear:
         return entry.lr

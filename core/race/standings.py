@@ -133,7 +133,7 @@ def _reasons(course: Course, winner: Standing) -> list[Finding]:
     least, most = (float(rates.min()), float(rates.max())) if len(rates) else (0.0, 0.0)
     if rule.needs_hessian:
         kind = "curvature"
-    elif not rule.has_rate:
+    elif rule.never_climbs:
         kind = "search"
     elif rule.plain:
         kind = "one_rate"

@@ -195,7 +195,8 @@ def test_a_fair_race_and_a_look_inside_a_step(visit):
     settled(player)
     expect(player.get_by_test_id("story")).to_contain_text("won")
     expect(player.get_by_test_id("results")).to_contain_text("Rates seen to reach it")
-    player.get_by_role("combobox", name="Look inside a step").select_option("2")
+    player.get_by_role("combobox", name="Look closer").select_option("inside:2")
+    player.get_by_role("button", name="Arithmetic").click()
     expect(player.get_by_test_id("readout")).to_contain_text("v = 0.9 ×")
 
 

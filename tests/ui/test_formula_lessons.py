@@ -107,7 +107,7 @@ def test_every_optimizer_races_on_every_surface_and_each_remedy_works(surface):
 
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
 def test_inside_a_step_every_blank_has_its_numbers(optimizer):
-    state = opened(race, runs=f"{optimizer}:0.1", inside="1")
+    state = opened(race, runs=f"{optimizer}:0.1", inside="1", digits="1")
     readouts = race.scene(state, race.run(state)).readouts
     assert len(readouts) == 2
     for readout in readouts:

@@ -1,6 +1,8 @@
 """The race's own behaviour: the fair race as the page shows it, and the rows of racers."""
 
+import math
 import re
+from itertools import combinations
 
 import pytest
 
@@ -140,7 +142,7 @@ def test_any_fair_race_can_be_worded(link, code):
 
 def test_a_remove_that_is_sent_twice_removes_one():
     state = opened()
-    group = show(state).folds[1]["groups"][1]
+    group = knobs.editor(state)["groups"][1]
     remove = group["controls"][-1]["items"][-1]["set"]
     state.enter(remove)
     state.enter(remove)
@@ -237,3 +239,10 @@ def test_a_remedy_reaches_a_racers_own_schedule():
     for action in show(state).story[0]["actions"] or [None]:
         mended = opened(**links.parameters(state))
         assert show(mended, action["set"]).tracks[0].subject.verdict == "converged"
+
+
+def test_names_stand_apart_from_each_other_and_from_the_minimum():
+    layers = show(opened()).panels[0].layers
+    places = [layer["at"] for layer in layers if layer["kind"] in ("name", "target")]
+    assert len(places) == 5
+    assert min(math.dist(a, b) for a, b in combinations(places, 2)) > 0.3

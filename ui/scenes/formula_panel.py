@@ -1,22 +1,18 @@
 """A formula's landscape as a panel: a curve, a map or a surface, with runs moving on it."""
 
-import base64
-import io
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
-from PIL import Image
 
 from core.formula import parse
 from core.landscapes.rate_bands import RateGuide, formula_guide
-from core.landscapes.surfaces import SURFACES
 from core.landscapes.views import Samples, View, find_minima, grid, holding
 from core.runs import Run
 from core.runtime.lazy import lazy
 
-from ..texts import joined, t, wording
-from . import figures, layers
+from ..texts import joined, notation, t, wording
+from . import figures, layers, path_names
 from .scene import Figure, Panel, Spec, Track
 
 _WIDER = 0.65  # of its width, on each side: how far a curve's view eases out after a run
@@ -31,10 +27,10 @@ class Landscape:
     """What does not change when a rate does. Shared by all visitors, so never changed."""
 
     def __init__(
-        self, text: str, view: View, maximize: bool, height_name: str, equal: bool = True
+        self, text: str, view: View, maximize: bool, names: tuple[str, ...], equal: bool = True
     ) -> None:
         self.formula, self.view, self.maximize, self.equal = parse(text), view, maximize, equal
-        self.names = (*self.formula.variables, height_name)
+        self.names = names  # of the variables, then of the height
         self.is_curve = len(view) == 1
         self.goals = find_minima(self.formula, view, maximize)
         self.title = self.formula.text
@@ -94,13 +90,15 @@ class Landscape:
         places = np.transpose(lift(*self.goals))
         for place, label in zip(places, self._goal_labels(), strict=True):
             panel.layers.append(layers.target(place, label))
-        for track, run in zip(tracks, runs, strict=True):
-            axes = lift(run.path, run.loss)
-            label = track.label if len(tracks) > 1 else ""
+        paths = [lift(run.path, run.loss) for run in runs]
+        for track, run, axes in zip(tracks, runs, paths, strict=True):
             at_edge: Spec = {} if self.is_curve else {"value": self.names[2], "values": run.loss}
-            panel.layers.append(layers.path(track, *axes, label=label, **at_edge))
+            panel.layers.append(layers.path(track, *axes, **at_edge))
         if self.is_curve:
             self._follow_out(panel, runs)
+        if len(tracks) > 1:
+            spans = [self.view[0], panel.views[0]["y"]] if self.is_curve else self.view
+            panel.layers += path_names.placed(tracks, paths, spans, places)
         if runs and start:
             letters = "x" if self.is_curve else "xy"
             origin = np.transpose(lift(runs[0].path[:1], runs[0].loss[:1]))[0]
@@ -162,7 +160,7 @@ class Landscape:
         # Drawn past the view, so that with equal scales it fills a wide panel and a phone's.
         (left, right), (bottom, top) = self.view
         aspect = (right - left) / (top - bottom)
-        spare = (max(2.3 / aspect, 1), max(aspect / 1.2, 1)) if self.equal else (1, 1)
+        spare = (max(2.3 / aspect, 1), max(aspect / 0.9, 1)) if self.equal else (1, 1)
         (x, y), values = self.sample(_times(self.view, spare), 111)
         return figures.contour(x, y, values, self.names, self.view, self.equal), None
 
@@ -210,19 +208,6 @@ def framed(
         points = np.vstack(ways)
         near = points[abs(points - middle).max(axis=1) < reach]
         view = holding(view, near, _WIDER if len(view) == 1 else _GRAZING)
-    height_name = t("picture.height" if maximize else "picture.loss")
-    return _framed(text, view, maximize, height_name, equal)
-
-
-@cache
-def thumbnail(surface: str) -> str:
-    """A built-in surface as a small picture: a shade that deepens downhill, for either theme."""
-    entry = SURFACES[surface]
-    values = grid(parse(entry.text()), entry.view, 84).values[::-1]
-    depth = 1 - np.floor(figures.bands(values, 7).clip(0, 6.5)) / 6
-    picture = Image.fromarray((depth * 6).round().astype(np.uint8)).convert("P")
-    picture = picture.resize((84, 56), Image.Resampling.NEAREST)
-    picture.putpalette([c for level in range(7) for c in (0, 44, 112, 25 * level)], "RGBA")
-    file = io.BytesIO()
-    picture.save(file, "PNG", optimize=True)
-    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode("ascii")
+    height = t("picture.height" if maximize else "picture.loss")
+    names = (*notation.parameters(parse(text).variables), height)
+    return _framed(text, view, maximize, names, equal)

@@ -89,7 +89,7 @@ def notice(text: str, colour: str = "bad") -> Spec:
 
 
 def beats(track: Track, x: np.ndarray, y: np.ndarray, slope: np.ndarray, move: str) -> Spec:
-    """On a curve: the tangent at the moving point, and the move along the axis."""
+    """On a curve: the tangent at the moving point, unless `slope` is NaN, and the move."""
     fields = {"x": x[track.kept], "y": y[track.kept], "slope": slope[track.kept]}
     labels = {"slope": t("picture.slope"), "move": move}
     return {"kind": "beats", "track": track, "labels": labels, **fields}
@@ -109,6 +109,28 @@ def arrows(track: Track, points: np.ndarray, parts: Mapping[str, np.ndarray]) ->
     x, y = points[track.kept].T
     fields = {"x": x, "y": y, "parts": terms, "sum": total, "scaled": t("picture.scaled")}
     return {"kind": "arrows", "track": track, **fields}
+
+
+def sketch(
+    track: Track,
+    shapes: Sequence[np.ndarray],
+    style: str,
+    colour: str,
+    beat: tuple[float, float],
+    **more: Any,
+) -> Spec:
+    """The points, (k, 2), of a shape for each of the first steps. It shows during that step.
+
+    `style` is "line", "area", or "crosses", "rings" or "dots", which come one by one. It appears
+    between the two shares of the step's time in `beat`. More: `size`, `dashed`, `trail` (earlier
+    shapes stay, faintly), and `label` (at its last point; one text, or one for each step).
+    """
+    points = np.full((len(shapes), max(1, *map(len, shapes)), 2), np.nan)
+    for row, shape in zip(points, shapes, strict=True):
+        row[: len(shape)] = np.where(np.isfinite(shape), shape, np.nan)
+    fields = {"x": points[..., 0], "y": points[..., 1], "counts": [len(shape) for shape in shapes]}
+    look = {"style": style, "colour": colour, "beat": beat, "size": 1.6, "label": ""}
+    return {"kind": "sketch", "track": track, **fields, **look, **more}
 
 
 def readout(

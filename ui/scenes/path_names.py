@@ -9,7 +9,7 @@ from .scene import Spec, Track
 
 _APART = 0.08  # of the view: an end that is this far from all others has room for its name
 _MOST_ALONG = 8  # with more paths, no stretch of one is clear of the others
-_EARLY = 60  # records that are looked at: later ones mostly lie together, near the end
+_EARLY = 48  # records that are looked at: later ones mostly lie together, near the end
 
 
 def placed(
@@ -27,8 +27,9 @@ def placed(
         return across + 1j * (y.clip(2 * bottom - top, 2 * top - bottom) - bottom) / (top - bottom)
 
     records = [np.append(track.kept[:-1][:_EARLY], track.kept[-1]) for track in tracks]
+    between = np.linspace(0, 1, 4, endpoint=False)[:, None]
     points = [in_view(x[kept], y[kept]) for (x, y, *_), kept in zip(paths, records, strict=True)]
-    lines = [np.concatenate([own, (own[1:] + own[:-1]) / 2]) for own in points]
+    lines = [np.append(own[:-1] + between * np.diff(own), own[-1]) for own in points]
     ends = np.array([own[-1] for own in points])
     taken = [points[0][0], *in_view(marked[:, 0], marked[:, 1])]
     names = []

@@ -1,36 +1,49 @@
 """Inside a step: its parts as arrows on the picture, and its update worked out in numbers."""
 
-import re
-
 import numpy as np
 
 from core.optimizers.step_breakdown import anatomy
+from core.optimizers.table import OPTIMIZERS
 from core.runs import Run
 
 from ..texts import t
-from . import layers
+from . import layers, methods
 from .formula_panel import Landscape
-from .scene import Panel, Spec, Track
+from .scene import Panel, Scene, Spec, Track
 
 
-def reveal(panel: Panel, landscape: Landscape, track: Track, run: Run, solid: bool) -> list[Spec]:
-    """Draw the step on show on `panel`, and return one readout for each coordinate."""
-    parts = anatomy(run)
+def single_out(panel: Panel, track: Track) -> None:
+    """Let the other runs fade."""
     for layer in panel.layers:
         if layer.get("track", track) is not track:
             layer.update(alpha=0.18, label="")
+
+
+def reveal(scene: Scene, landscape: Landscape, track: Track, run: Run, digits: bool) -> None:
+    """Draw the step on show on the scene's first panel, and put it in numbers underneath.
+
+    Each coordinate gets one line, or with `digits` all of the rule's arithmetic.
+    """
+    panel, parts, rule = scene.panels[0], anatomy(run), OPTIMIZERS[run.settings["optimizer"]]
     carries = bool(parts.momentum_part.any())
+    flat = "xaxis" in panel.figure.spec["layout"]
+    if flat:
+        scene.panels[1:1] = methods.reveal(panel, landscape, track, run)
     if landscape.is_curve:
-        beats = layers.beats(
-            track, run.path[:, 0], run.loss, run.gradients[:, 0], t("picture.move")
-        )
-        panel.layers.append(beats)
-    elif not solid:
+        slope = run.gradients[:, 0] * (1 if rule.uses_gradient and not rule.has_model else np.nan)
+        panel.layers.append(layers.beats(track, run.path[:, 0], run.loss, slope, t("picture.move")))
+    elif flat and (rule.takes_batches or carries):
         terms = {"carried": parts.momentum_part, "slope": parts.gradient_part} if carries else {}
         panel.layers.append(layers.arrows(track, run.path, terms | {"move": parts.step}))
 
     colours = {"g": "slope", "slope": "slope", "carried": "carried", "move": "move"}
-    readouts = []
+    brief = "parts" if carries else "scaled" if rule.uses_gradient else "move"
+    if carries and rule.adaptive:
+        brief = "adaptive"
+    elif rule.has_model:
+        brief = (
+            "move"  # its step is not along the gradient, so no rate turns the one into the other
+        )
     for i, name in enumerate(landscape.names[:-1]):
         columns = {key: column[:, i] for key, column in parts.columns.items()}
         columns |= {
@@ -39,10 +52,19 @@ def reveal(panel: Panel, landscape: Landscape, track: Track, run: Run, solid: bo
             "move": parts.step[:, i],
             "own_rate": parts.rates[:, i],
         }
-        lines = [t("inside.coordinate", name=name), *(re.sub("^θ", name, w) for w in parts.worked)]
-        lines.append(t("inside.parts" if carries else "inside.move"))
-        readouts.append(layers.readout(track, lines, {**parts.knobs, **columns}, colours))
-    return readouts
+        lines = [t(f"inside.{brief}", name=name)]
+        if digits:
+            lines += [name + line[1:] if line[0] == "θ" else line for line in parts.worked]
+        else:
+            columns = {key: _three_digits(columns[key]) for key in (*colours, "own_rate")}
+        scene.readouts.append(layers.readout(track, lines, {**parts.knobs, **columns}, colours))
+    scene.beats = True
+
+
+def _three_digits(values: np.ndarray) -> np.ndarray:
+    unit = 10.0 ** (np.floor(np.log10(abs(values).clip(1e-300, 1e300))) - 2)
+    rounded: np.ndarray = np.round(values / unit) * unit
+    return rounded
 
 
 def plain_update(landscape: Landscape, track: Track, run: Run) -> list[Spec]:

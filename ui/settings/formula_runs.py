@@ -1,12 +1,12 @@
 """The settings that every page about a formula has, and how they become a call of `core`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from core.formula import parse
 from core.landscapes.views import View, check_view, suggest_start, suggest_view
-from core.runs import Stop
+from core.runs import Run, Stop
 
 from ..scenes import controls
 from ..scenes.formula_panel import Landscape, framed
@@ -36,6 +36,7 @@ DETAILS = {
     "noise": Setting(Number(0, 1e6), 0.0),
     "seed": Setting(SEED, 0),
     "solid": Setting(Flag(), False),
+    "stretch": Setting(Flag(), False, linked=lambda values: values["stretch"]),
 }
 COMMANDS = schedules.COMMANDS | constants.COMMANDS
 
@@ -60,8 +61,11 @@ def suggested(text: str, maximize: bool) -> tuple[View, tuple[float, ...]]:
     return view, tuple(map(float, suggest_start(text, view, maximize)))
 
 
-def landscape_of(state: State, text: str) -> Landscape:
-    return framed(text, view_of(state, text), state["start"], state["up"])
+def landscape_of(state: State, text: str, runs: Sequence[Run] = ()) -> Landscape:
+    """The view grows to hold `runs`, unless it is the visitor's, or would give their end away."""
+    fixed = "view" in state.own or state.get("hide") or state.get("guess")
+    view, held = view_of(state, text), () if fixed else runs
+    return framed(text, view, state["start"], state["up"], held, state["stretch"])
 
 
 def arguments(state: State) -> dict[str, Any]:
@@ -105,9 +109,12 @@ def more(state: State, *own: Spec) -> Spec:
     """The fold with the rest of the settings. `own` are the page's own, about the function."""
     ending = [controls.field(state, "steps", t("control.steps")), *stop_rule(state)]
     ways = {False: t("control.down"), True: t("control.up")}
+    scales = {False: t("race.true_angles"), True: t("race.stretch")}
+    stretch = controls.choice(state, "stretch", scales, description=t("race.scales"))
     where = [
         *own,
         controls.field(state, "view", t("control.view"), short=False),
+        *([stretch] if len(state["view"]) > 2 else []),
         controls.choice(state, "up", ways, description=t("control.direction")),
     ]
     noise = [

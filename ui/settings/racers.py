@@ -24,7 +24,7 @@ ANY_RATE = (1e-5, 10.0)  # the span of a slider, where nothing better is known
 OPENING = ("gd", "momentum", "adagrad", "adam")
 
 _COLOURS = 8
-# An optimizer's place here is its colour on every page; past eight, the colours come dashed.
+# An optimizer's place here is its colour on every page; two that share a colour differ in dashes.
 _LOOKS = (*OPENING, *(name for name in OPTIMIZERS if name not in OPENING))
 
 
@@ -91,12 +91,14 @@ def looks(racers: Sequence[Racer]) -> list[Look]:
     free = (
         place for place in range(2 * MOST) if _LOOKS[place : place + 1] not in [(n,) for n in names]
     )
+    places = [
+        next(free) if name in names[:i] else _LOOKS.index(name) for i, name in enumerate(names)
+    ]
     result = []
-    for i, name in enumerate(names):
-        earlier = names[:i].count(name)
-        place = next(free) if earlier else _LOOKS.index(name)
+    for i, place in enumerate(places):
         label, in_row = _labels(racers, i)
-        result.append(Look(label, f"run{place % _COLOURS}", place // _COLOURS % 3, in_row))
+        dashed = sum(other in places for other in range(place % _COLOURS, place, _COLOURS)) % 3
+        result.append(Look(label, f"run{place % _COLOURS}", dashed, in_row))
     return result
 
 

@@ -1,13 +1,13 @@
 """What stands under a player: prose, typeset mathematics, and the table of steps."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from html import escape
 
 import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.formula import Formula
+from core.formula import Formula, parse
 from core.formula.writing import latex_name
 from core.optimizers.table import OPTIMIZERS
 from core.runs import Run
@@ -90,15 +90,16 @@ def table(label: str, heads: Iterable[str], rows: Iterable[Iterable[str]]) -> No
     )
 
 
-def steps(state: State, runs: Mapping[str, Run], formula: Formula) -> None:
-    """Step, point, gradient and loss for every step of one of `runs`, by label, folded away."""
-    if not runs or not (box := opened(state, "steps", t("notes.steps"))):
+def steps(state: State, make_runs: Callable[[], Mapping[str, Run]]) -> None:
+    """Step, point, gradient and loss for every step of one of some labelled runs, folded away."""
+    if not (box := opened(state, "steps", t("notes.steps"))) or not (runs := make_runs()):
         return
     labels, place = list(runs), 0
     if len(runs) > 1:
         title, key = t("race.column.optimizer"), f"{state.page}-steps-of"
         place = box.selectbox(title, range(len(runs)), 0, labels.__getitem__, key, width=360)
-    run, names = runs[labels[place]], notation.parameters(formula.variables)
+    run = runs[labels[place]]
+    names = notation.parameters(parse(run.settings["formula"]).variables)
     slopes = (
         [t("notes.gradient")]
         if len(names) == 1

@@ -9,8 +9,6 @@ from ...settings.state import State
 
 
 def run(state: State, progress: Progress | None = None) -> tuple[Landscape, core.Run]:
-    landscape = formula_runs.landscape_of(state, constants.formula_text(state))
-    run = core.descend(
-        landscape.formula, lr=state["lr"], progress=progress, **formula_runs.arguments(state)
-    )
-    return landscape, run
+    text = constants.formula_text(state)
+    run = core.descend(text, lr=state["lr"], progress=progress, **formula_runs.arguments(state))
+    return formula_runs.landscape_of(state, text, [run]), run

@@ -65,7 +65,8 @@ def scene(state: State, landscape: Landscape, run: core.Run) -> Scene:
         panel.layers.append(
             layers.beats(track, run.path[:, 0], run.loss, run.gradients[:, 0], move)
         )
-    chart = charts.loss_panel([track], [run.loss], landscape.best_loss([run]), maximize=state["up"])
+    best = landscape.best_loss([run])
+    chart = charts.loss_panel([track], [run.loss], best, maximize=state["up"], scale=state["chart"])
     scene = Scene(
         [track],
         [panel, chart],

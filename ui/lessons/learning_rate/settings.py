@@ -7,6 +7,7 @@ from core.formula import parse
 from core.landscapes.rate_bands import opening_rate
 from core.landscapes.views import View
 
+from ...scenes import charts
 from ...settings import constants, formula_runs, questions
 from ...settings.formula_runs import Values
 from ...settings.kinds import RATE, Choice, Flag, Maybe, Setting
@@ -85,5 +86,5 @@ _OWN_SETTINGS = {
     "tol": Setting(formula_runs.TOLERANCE, lambda s: _known(s).get("tol", 1e-8), suits=("f",)),
     **formula_runs.DETAILS,
 }
-SETTINGS = _TRIO_SETTINGS | questions.settings(_OWN_SETTINGS, QUIZ)
+SETTINGS = _TRIO_SETTINGS | questions.settings(_OWN_SETTINGS, QUIZ) | charts.setting("plain")
 COMMANDS = formula_runs.COMMANDS | questions.commands(QUIZ)

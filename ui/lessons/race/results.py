@@ -154,6 +154,7 @@ def chart(state: State, result: Result, tracks: Tracks) -> Panel:
         best,
         maximize=state["up"],
         target=target,
+        scale=state["chart"],
         arrivals={tracks[i]: s.steps for i, s in standings.items() if s.steps is not None},
     )
 

@@ -20,11 +20,12 @@ class Result:
 
 
 def run(state: State, progress: Progress | None = None) -> Result:
-    landscape = formula_runs.landscape_of(state, surface_choice.formula_of(state))
+    text = surface_choice.formula_of(state)
     entered = {i: racer for i, racer in enumerate(state["runs"]) if racer.on}
     shared = formula_runs.arguments(state)
     runs = {
-        i: core.descend(landscape.formula, progress=progress, **(shared | racer.arguments))
+        i: core.descend(text, progress=progress, **(shared | racer.arguments))
         for i, racer in in_turn(entered.items())
     }
+    landscape = formula_runs.landscape_of(state, text, list(runs.values()))
     return Result(landscape, runs, fair.report(state, progress))

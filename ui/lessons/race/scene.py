@@ -1,13 +1,12 @@
 """The scene: the racers on one landscape, their rows, and the table of results."""
 
-from collections.abc import Mapping
+from core.runs import Run
 
-from ...scenes import controls, step_panel
-from ...scenes.scene import Scene, Spec, Track
+from ...scenes.scene import Scene, Track
 from ...settings import formula_runs, questions, racers, surface_choice
 from ...settings.state import State
 from ...texts import joined, t
-from . import knobs, results
+from . import closer, demonstrations, knobs, results
 from .run import Result
 from .settings import CONDITIONS, QUIZ, SETTINGS
 
@@ -20,12 +19,6 @@ def scene(state: State, result: Result) -> Scene:
         for i, run in result.runs.items()
     }
     panel = landscape.panel(list(tracks.values()), runs, state["solid"])
-    studied = (state["inside"] or 0) - 1
-    readouts = []
-    if studied in tracks:
-        readouts = step_panel.reveal(
-            panel, landscape, tracks[studied], result.runs[studied], state["solid"]
-        )
     outcomes = {i: run.verdict for i, run in result.runs.items() if run.verdict != "converged"}
     loss = results.chart(state, result, tracks)
     race = Scene(
@@ -38,19 +31,24 @@ def scene(state: State, result: Result) -> Scene:
             *knobs.rows(state, outcomes, landscape.guide),
             racers.adder(),
         ],
-        bar=[_study(tracks, studied), *formula_runs.dimension_switch(state, landscape)],
-        readouts=readouts,
+        bar=formula_runs.dimension_switch(state, landscape),
         table=results.table(state, result, tracks),
         folds=[
+            demonstrations.fold(),
             knobs.editor(state),
             formula_runs.more(
                 state, *surface_choice.shapers(state), formula_runs.start_field(state)
             ),
         ],
-        beats=bool(readouts),
         layout="race",
     )
+    closer.add(race, state, result, tracks)
     return questions.pose(race, state, QUIZ, result.runs)
+
+
+def labelled(state: State, result: Result) -> dict[str, Run]:
+    looks = racers.looks(state["runs"])
+    return {looks[i].label: run for i, run in result.runs.items()}
 
 
 def _intro(state: State, is_curve: bool) -> str:
@@ -61,10 +59,3 @@ def _intro(state: State, is_curve: bool) -> str:
     own = opening and state["surface"] != surface_choice.OWN
     watch = t(f"surface.{state['surface']}.watch") if own else t("race.watch")
     return joined([t("race.curve" if is_curve else "race.map"), watch])
-
-
-def _study(tracks: Mapping[int, Track], studied: int) -> Spec:
-    options = {str(i + 1): t("race.inside_of", name=track.label) for i, track in tracks.items()}
-    value = str(studied + 1) if studied in tracks else "off"
-    label = t("race.inside")
-    return controls.select("inside", "", value, {"off": label, **options}, description=label)

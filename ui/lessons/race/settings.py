@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 import core
 from core.landscapes.surfaces import SURFACES
 from core.race.tuning import STEPS
 
+from ...scenes import charts
 from ...settings import formula_runs, questions, racers, surface_choice
 from ...settings.formula_runs import Values
 from ...settings.kinds import Flag, Maybe, Number, Setting
 from ...settings.questions import Question
 from ...settings.racers import Racer
-from . import knobs
+from ...settings.state import State
+from . import demonstrations, knobs
 
 
 def _opening(values: Values) -> tuple[Racer, ...]:
@@ -27,7 +30,7 @@ def _rerated(field: tuple[Racer, ...], values: Values) -> tuple[Racer, ...]:
 
 
 _LANDSCAPE = surface_choice.settings("ravine")
-CONDITIONS = tuple(name for name in _LANDSCAPE if name != "solid")
+CONDITIONS = tuple(name for name in _LANDSCAPE if name not in ("solid", "stretch"))
 
 
 def fair_conditions(values: Values) -> dict[str, Any]:
@@ -47,6 +50,8 @@ def _needs_tuning(values: Values) -> bool:
     return bool(values["fair"] and (values["runs"] == _opening(values) or not is_fair(values)))
 
 
+LOOKS = ("inside", "directions")  # each setting holds the number of the racer that is looked at
+_RACER = Maybe(Number(1, racers.MOST, whole=True), "off")
 _TABLE = {
     **_LANDSCAPE,
     "runs": Setting(
@@ -54,10 +59,15 @@ _TABLE = {
     ),
     "fair": Setting(Flag(), False, CONDITIONS, linked=lambda s: s["fair"]),
     "tune": Setting(Flag(), _needs_tuning, ("fair",), linked=False),
-    "inside": Setting(
-        Maybe(Number(1, racers.MOST, whole=True), "off"), None, linked=lambda s: bool(s["inside"])
-    ),
+    **{look: Setting(_RACER, None, linked=itemgetter(look)) for look in LOOKS},
+    "digits": Setting(Flag(), False, linked=itemgetter("digits")),
 }
+
+
+def _look_closer(state: State, _: str, text: str) -> Mapping[str, Any]:
+    """`text` is "off", or a look and a racer's number: "inside:2"."""
+    chosen, _, number = text.partition(":")
+    return {look: _RACER.read(number) if look == chosen else None for look in LOOKS}
 
 
 def _lowest(runs: Mapping[int, core.Run]) -> str:
@@ -78,9 +88,10 @@ QUIZ = {
     "trap": Question(_pair("trap", "gd", "momentum"), ("gd", "momentum"), _lowest),
     "plateau": Question(_pair("plateau", "gd", "adam"), ("gd", "adam"), _lowest),
 }
-SETTINGS = questions.settings(_TABLE, QUIZ) | {"sliders": knobs.SLIDERS}
+SETTINGS = questions.settings(_TABLE, QUIZ) | {"sliders": knobs.SLIDERS} | charts.setting("log")
 COMMANDS = (
     racers.commands(surface_choice.rate_for)
+    | {"closer": _look_closer, "demonstrate": demonstrations.set_up}
     | knobs.COMMANDS
     | formula_runs.COMMANDS
     | questions.commands(QUIZ)

@@ -26,10 +26,11 @@ export function beats({ x, y, slope, labels }, { from, to, phase }, projection) 
   const reach = (unit * TANGENT_PIXELS * ease(phase, 0, 0.25)) / Math.hypot(qx - px, qy - py);
   const ends = [-reach, reach].map((d) => [x[from] + d, y[from] + d * slope[from]]);
   /** @type {Mark[]} */
-  const marks = [
-    segment(ends[0], ends[1], { colour: "slope", size: 2.6 }),
-    { kind: "label", at: ends[slope[from] > 0 ? 0 : 1], colour: "slope", text: labels.slope },
-  ];
+  const marks = [];
+  if (!Number.isNaN(slope[from])) {
+    marks.push(segment(ends[0], ends[1], { colour: "slope", size: 2.6 }));
+    marks.push({ kind: "label", at: ends[slope[from] > 0 ? 0 : 1], colour: "slope", text: labels.slope });
+  }
   if (phase < 0.3 || next === from) return marks;
   const floor = toData(px, box.bottom - 12)[1];
   const tip = [mix(x[from], x[next], ease(phase, 0.3, 0.55)), floor];

@@ -6,16 +6,18 @@ import { diagram } from "./diagram.js";
 import { scoresAt } from "./forward.js";
 import { clamp, format, mix, rowAt } from "./numbers.js";
 import { regions } from "./regions.js";
+import { sketch } from "./sketch.js";
 
 /** @import { ArrivalLayer, Cursor, Head, Layer, Line, Mark, ModelLayer, PathLayer, Point, Projection } from "./types.js" */
 /** @import { ShapeLayer, Span, StillLayer, Style, Track } from "./types.js" */
 
+/** @import { SketchLayer } from "./sketch.js" */
 /** @typedef {{kind: "name", track: number, at: Point, since: number, label: string}} NameLayer */
 /** @typedef {{kind: "guide", x: Float64Array, y: Float64Array, size: number, dashed: number} | {kind: "label"}} Drawn */
 /** @typedef {Drawn & {at: Point, label: string, colour: string}} Annotation */
 
 /**
- * @param {Layer | NameLayer | Annotation} layer
+ * @param {Layer | NameLayer | SketchLayer | Annotation} layer
  * @param {Track[]} tracks
  * @param {(track: Track) => Cursor} cursorOf
  * @param {Projection} projection
@@ -40,6 +42,8 @@ export function marksOf(layer, tracks, cursorOf, projection) {
       return beats(layer, cursor, projection);
     case "arrows":
       return arrows(layer, cursor, projection);
+    case "sketch":
+      return sketch(layer, cursor, projection);
     case "regions":
       return regions(layer, cursor);
     case "diagram":
