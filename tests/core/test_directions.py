@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import core
+from core.directions import factor, fastest, formula_bowl, steps_per_decade
 from core.formula import parse
-from core.landscapes.directions import factor, fastest, formula_bowl, steps_per_decade
 from core.optimizers.table import OPTIMIZERS
 
 VIEW = ((-3, 3), (-2, 2))

@@ -2,21 +2,27 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..settings.kinds import Choice, Setting
 from ..texts import t
-from . import controls, figures, layers
+from . import figures, layers
 from .scene import Panel, Spec, Track
+
+# The switch alone needs `ui.settings`, which a notebook's chart does without.
+if TYPE_CHECKING:
+    from ..settings.kinds import Setting
 
 _SCALES = ("plain", "log")
 _DECADES_DOWN = 12  # below the start
 _DECADES_UP = 3  # above it: a run that diverges leaves by the top and does not flatten the others
 
 
-def setting(scale: str) -> dict[str, Setting]:
+def setting(scale: str) -> dict[str, "Setting"]:
     """For the table of a page whose chart has the switch, and opens on `scale`."""
+    from ..settings.kinds import Choice, Setting
+
     return {"chart": Setting(Choice(_SCALES), scale)}
 
 
@@ -72,6 +78,8 @@ def loss_panel(
 
 
 def _switch(scale: str) -> Spec:
+    from . import controls
+
     items = [
         controls.button(t(f"chart.{name}"), {"chart": name}, pressed=name == scale)
         for name in _SCALES

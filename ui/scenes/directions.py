@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from core.landscapes.directions import Bowl, Tuned, factor, fastest, find_bowl, steps_per_decade
+from core.directions import Bowl, Tuned, factor, fastest, find_bowl, steps_per_decade
 from core.optimizers.table import OPTIMIZERS, Optimizer
 from core.runs import Run
 

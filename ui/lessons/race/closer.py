@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from core.landscapes.directions import Bowl, Tuned, formula_bowl
+from core.directions import Bowl, Tuned, formula_bowl
 
 from ...scenes import controls, directions, step_panel
 from ...scenes.formula_panel import Landscape

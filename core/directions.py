@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..formula import Formula
-from ..formula.evaluator import Floats
-from ..optimizers.table import Optimizer, find_optimizer
-from .views import View
+from .formula import Formula
+from .formula.evaluator import Floats
+from .landscapes.views import View
+from .optimizers.table import Optimizer, find_optimizer
 
 LEVEL = 1e-11  # of the steepest curvature: a direction with less is a line of minima
 AS_FAST = 0.98  # of the best speed: the best settings keep enough digits to reach this
