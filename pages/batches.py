@@ -2,7 +2,7 @@
 
 from ui.lessons.batches.run import run
 from ui.lessons.batches.scene import scene
-from ui.lessons.batches.settings import COMMANDS, SETTINGS
+from ui.lessons.batches.settings import COMMANDS, RUNNERS, SETTINGS
 from ui.shell import component, notes, page, waiting
 from ui.texts import t
 
@@ -12,9 +12,9 @@ state = page.begin("batches", SETTINGS, COMMANDS)
 @page.live(state)
 def batches() -> None:
     with waiting.progress(t("app.running")) as progress:
-        field = state.attempt(lambda values: run(values, progress))
-    component.show(scene(state, field), state)
-    notes.rules(state, [fit.plan.optimizer.name for fit in field.values()])
+        component.play(state, run, scene, progress)
+    rivals = [name for name in RUNNERS[state["data"]] if name == "adagrad"]
+    notes.rules(state, [state["optimizer"], *rivals])
 
 
 batches()

@@ -13,10 +13,9 @@ state = page.begin("maps", SETTINGS, COMMANDS)
 @page.live(state)
 def maps() -> None:
     with waiting.progress(t("maps.running")) as progress:
-        result = state.attempt(lambda values: run(values, progress))
-    component.show(scene(state, result), state)
+        result = component.play(state, run, scene, progress)
     if state["surface"] == surface_choice.OWN:
-        notes.typeset(result.landscape.formula)
+        notes.typeset(result().landscape.formula)
     notes.rules(state, [state["optimizer"]])
 
 

@@ -12,9 +12,7 @@ state = page.begin("network", SETTINGS, COMMANDS)
 @page.live(state)
 def network() -> None:
     with waiting.progress(t("app.running")) as progress:
-        # Finding why a network fails takes more runs, so the scene shares the budget.
-        picture = state.attempt(lambda values: scene(values, run(values, progress)))
-    component.show(picture, state)
+        component.play(state, run, scene, progress)
     notes.rules(state, [racer.optimizer for racer in state["runs"]])
 
 

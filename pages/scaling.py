@@ -12,8 +12,7 @@ state = page.begin("scaling", SETTINGS, COMMANDS)
 @page.live(state)
 def scaling() -> None:
     with waiting.progress(t("app.running")) as progress:
-        sides = state.attempt(lambda values: run(values, progress))
-    component.show(scene(state, sides), state)
+        component.play(state, run, scene, progress)
     if box := notes.opened(state, "how", t("scaling.how_title")):
         with box:
             notes.prose(t("scaling.how"))
