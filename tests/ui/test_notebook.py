@@ -14,6 +14,7 @@ import pytest
 from nbclient import NotebookClient
 
 from descent_lab import core, explain, show
+from tests.ui.parcels import stops_in
 
 ROOT = Path(__file__).parents[2]
 PIZZAS = pd.DataFrame({"diameter": [6, 8, 10, 14, 18], "price": [7, 9, 13, 17.5, 18]})
@@ -106,3 +107,21 @@ def test_the_example_notebook_runs():
     assert sum("text/html" in result for result in results) == 3
     assert texts[0].startswith("Diverged.") and "sign" in texts[3]
     assert all(len(text) < 1500 for text in texts)
+
+
+def test_a_function_that_fails_at_other_rates_still_has_its_picture_and_a_slider(tmp_path):
+    def fussy(theta):
+        if abs(theta[0]) > 50:
+            raise LookupError
+        return theta[0] ** 2
+
+    scene = scene_of(show(core.descend(fussy, [1.0], lr=0.3, max_steps=30)), tmp_path)
+    rates = [rate for _, rate in stops_in(scene)]
+    assert min(rates) < 0.01 and 0.5 < max(rates) < 1.1  # past 1 the steps grow
+
+
+def test_each_fit_has_a_slider_and_the_picture_stays_within_the_size(tmp_path):
+    fits = [core.fit(PIZZAS, "price", ["diameter"], optimizer=name) for name in ("gd", "adam")]
+    picture = show(*fits)
+    assert {name for name, _ in stops_in(scene_of(picture, tmp_path))} == {"0", "1"}
+    assert len(json.dumps(picture._repr_html_())) <= 2.5e6

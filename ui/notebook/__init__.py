@@ -46,18 +46,18 @@ def show(
     with _speaking(lang):
         match subjects:
             case [Check() as found] if not paths:
-                return Picture(lambda _: check_scene(found))
+                return Picture(lambda *_: check_scene(found))
             case [Fit(), *_] if not paths and all(isinstance(each, Fit) for each in subjects):
-                return Picture(fit_scene.builder(subjects, solid))
+                return Picture(fit_scene.builder(subjects, solid), subjects)
             case [Run(), *_] if all(isinstance(each, Run) for each in subjects):
                 function = subjects[0].settings.get("formula")
-                return Picture(run_scene.builder(function, subjects, paths or {}, solid))
+                return Picture(run_scene.builder(function, subjects, paths or {}, solid), subjects)
             case [function, *runs] if (
                 (isinstance(function, str) or callable(function))
                 and (runs or paths)
                 and all(isinstance(each, Run) for each in runs)
             ):
-                return Picture(run_scene.builder(function, runs, paths or {}, solid))
+                return Picture(run_scene.builder(function, runs, paths or {}, solid), runs)
     raise InputError("notebook.subjects")
 
 

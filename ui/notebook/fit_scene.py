@@ -1,6 +1,7 @@
 """Fits of one problem, as a scene."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -15,21 +16,25 @@ from .picture import Builder
 
 
 def builder(fits: Sequence[Fit], solid: bool) -> Builder:
-    problem, runs = fits[0].problem, [fit.run for fit in fits]
+    problem = fits[0].problem
     # Two fits may have been prepared apart. They share a picture if they descend the same loss.
     if not all(_same_loss(fits[0], fit) for fit in fits[1:]):
         raise InputError("notebook.one_problem")
-    labels = tracks.labels(runs)
+    # The same for every rate that a slider reaches.
+    loss_map = fit_panels.LossMap.around(fits) if problem.size > 1 else None
+    model = cache(lambda detail: model_panels.ModelPicture(problem, detail=detail))
 
-    def build(detail: float) -> Scene:
+    def build(fits: Sequence[Fit], detail: float) -> Scene:
+        runs = [fit.run for fit in fits]
+        labels = tracks.labels(runs)
         made = tracks.make(runs, labels, detail)
         for track, fit in zip(made, fits, strict=True):
             track.subject = fit
             if problem.hidden:
                 network_layers.thin(track, detail)
-        panels = [model_panels.ModelPicture(problem, detail=detail).panel(made)]
-        if problem.size > 1:
-            panels.append(fit_panels.LossMap.around(fits).panel(made, solid))
+        panels = [model(detail).panel(made)]
+        if loss_map:
+            panels.append(loss_map.panel(made, solid))
         panels.append(model_panels.losses(problem, made))
         overfits = [wording.sentence(wording.words(fit.overfit)) for fit in fits if fit.overfit]
         story = tracks.story(runs, labels)

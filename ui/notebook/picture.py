@@ -2,23 +2,25 @@
 
 import base64
 import gzip
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from html import escape
 from os import PathLike
 from pathlib import Path
 from string import Template
+from typing import Any
 
 from core.errors import InputError
 
-from ..player.offline import html_bytes
-from ..player.payload import Options
-from ..scenes.scene import Scene
+from ..player import offline
+from ..player.payload import Options, payload
+from ..scenes.scene import Scene, Spec
 from ..texts import t
+from . import sliders
 
 MOST_BYTES = 2_500_000  # that one picture adds to a notebook
 DETAIL = (1.0, 0.25, 0.06, 0.015)  # shares of the usual steps and points, tried in turn
 
-Builder = Callable[[float], Scene]  # from one of `DETAIL`
+Builder = Callable[[Sequence[Any], float], Scene]  # from runs or fits, and one of `DETAIL`
 
 _LOADER = Template((Path(__file__).parent / "loader.html").read_text(encoding="utf-8"))
 
@@ -26,13 +28,24 @@ _LOADER = Template((Path(__file__).parent / "loader.html").read_text(encoding="u
 class Picture:
     """It plays in a notebook, and `save` writes it as a page. Neither needs a network."""
 
-    def __init__(self, build: Builder) -> None:
-        self._title = t("player.player")
+    def __init__(self, build: Builder, subjects: Sequence[Any] = ()) -> None:
+        self._title, self._page = t("player.player"), b""
         for detail in DETAIL:
-            self._page = gzip.compress(html_bytes(build(detail), t("app.name"), Options()), 6)
-            if len(self._repr_html_()) < 0.99 * MOST_BYTES:  # the notebook's JSON adds a little
-                return
-        raise InputError("notebook.too_large", limit=MOST_BYTES / 1e6)
+            if (room := self._hold(payload(build(subjects, detail), Options(), offline=True))) > 0:
+                break
+        else:
+            raise InputError("notebook.too_large", limit=MOST_BYTES / 1e6)
+        # Stops are compressed already, so in the cell they take about what they take in the page.
+        live = sliders.live(subjects, lambda shown: build(shown, detail), int(0.93 * room))
+        still = self._page
+        if live and self._hold(live) < 0:
+            self._page = still
+
+    def _hold(self, data: Spec) -> int:
+        """Take `data` as the picture. Returns the bytes that are left over."""
+        name = t("app.name")
+        self._page = gzip.compress(b"".join(offline.page([data | {"heading": name}], name)), 6)
+        return int(0.99 * MOST_BYTES) - len(self._repr_html_())  # the notebook's JSON adds a little
 
     def _repr_html_(self) -> str:
         loader = _LOADER.substitute(page=base64.b64encode(self._page).decode("ascii"))

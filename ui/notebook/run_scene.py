@@ -1,6 +1,6 @@
 """Runs and recorded paths on one function, as a scene."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +21,8 @@ from . import tracks
 from .function_landscape import FunctionLandscape
 from .picture import Builder
 
+Laying = Callable[[np.ndarray], np.ndarray]
+
 _MARGIN = 0.15  # of the paths' extent, on each side
 _FIRST_HOPS = 3  # points of a run that diverges, which the view holds
 
@@ -32,13 +34,17 @@ def builder(function: Any, runs: Sequence[Run], paths: Mapping[str, Any], solid:
     if any(run.settings.get("formula", function) != function for run in runs):
         raise InputError("notebook.one_function")
     up = bool(runs and runs[0].settings.get("maximize"))
-    labels = [*tracks.labels(runs), *(str(name) or t("notebook.path") for name in paths)]
-    runs = [*runs, *(core.judge(function, path, maximize=up) for path in paths.values())]
-    if len({run.path.shape[1] for run in runs}) > 1:
+    names = [str(name) or t("notebook.path") for name in paths]
+    recorded = [core.judge(function, path, maximize=up) for path in paths.values()]
+    if len({run.path.shape[1] for run in (*runs, *recorded)}) > 1:
         raise InputError("notebook.one_function")
-    landscape, drawn = (None, runs) if function is None else _landscape(function, runs, up)
+    landscape, laid = (
+        (None, None) if function is None else _landscape(function, [*runs, *recorded], up)
+    )
 
-    def build(detail: float) -> Scene:
+    def build(shown: Sequence[Run], detail: float) -> Scene:
+        runs, labels = [*shown, *recorded], [*tracks.labels(shown), *names]
+        drawn = [replace(run, path=laid(run.path)) for run in runs] if laid else runs
         made = tracks.make(runs, labels, detail, own=len(paths))
         best = landscape.best_loss(runs) if landscape else None
         losses, place = [run.loss for run in runs], "side" if landscape else "stage"
@@ -49,21 +55,21 @@ def builder(function: Any, runs: Sequence[Run], paths: Mapping[str, Any], solid:
     return build
 
 
-def _landscape(function: Any, runs: list[Run], up: bool) -> tuple[Landscape, list[Run]]:
-    """The landscape, and the runs with their paths as they lie on it."""
+def _landscape(function: Any, runs: list[Run], up: bool) -> tuple[Landscape, Laying | None]:
+    """The landscape and, if it is only a plane among more variables, how a path lies on it."""
     engine, size = plain_engine(function, None), runs[0].path.shape[1]
     points = np.vstack([_followed(run, up) for run in runs])
     if isinstance(function, str) and size <= DRAWN_VARIABLES:
         suggested = np.array(suggest_view(function, points[0], up))
         inside = ((suggested[:, 0] <= points) & (points <= suggested[:, 1])).all()
         view = suggested if inside else _around(np.vstack([points, suggested.mean(axis=1)]))
-        return framed(function, tuple((low, high) for low, high in view), points[0], up), runs
+        return framed(function, tuple((low, high) for low, high in view), points[0], up), None
 
     title = function if isinstance(function, str) else getattr(function, "__name__", "f")
     value, height = engine.objective.value, t("picture.height" if up else "picture.loss")
     if size <= DRAWN_VARIABLES:
         names = ["θ"] if size == 1 else ["θ[0]", "θ[1]"]
-        return FunctionLandscape(value, title, _around(points), [*names, height]), runs
+        return FunctionLandscape(value, title, _around(points), [*names, height]), None
     # With more variables: the plane of the paths' two main directions, through the lowest point.
     best = min(runs, key=lambda run: -run.loss.max() if up else run.loss.min())
     origin = best.path[best.loss.argmax() if up else best.loss.argmin()]
@@ -71,7 +77,7 @@ def _landscape(function: Any, runs: list[Run], up: bool) -> tuple[Landscape, lis
     names = [t("fits.first_direction"), t("fits.second_direction"), height]
     view = _around((points - origin) @ axes.T)
     plane = FunctionLandscape(lambda at: value(origin + at @ axes), title, view, names)
-    return plane, [replace(run, path=(run.path - origin) @ axes.T) for run in runs]
+    return plane, lambda path: (path - origin) @ axes.T
 
 
 def _followed(run: Run, up: bool) -> np.ndarray:
