@@ -48,6 +48,7 @@ def test_a_click_adds_a_point_that_the_network_learns(visit):
     page = visit("/network?data=blobs&at=1000")
     player = drawn(page)
     assert player.evaluate(BLUE, [[1.05, 1.05]]) == [True]
+    page.mouse.click(*pixel_of(player, -1.1, 1.1))
     player.get_by_role("button", name="Click adds amber").click()
     settled(player)
     page.mouse.click(*pixel_of(player, 1.1, 1.1))

@@ -233,7 +233,7 @@ def test_the_boston_experiment_is_shown_and_each_row_is_one_click_away():
 
 
 def test_the_winner_changes_with_the_clock():
-    winners = {"updates": "Full batch", "rows": "One row", "epochs": "One row"}
+    winners = {"updates": "Full batch", "rows": "Stochastic", "epochs": "Stochastic"}
     ends = {"updates": [50, 350, 5000], "rows": [5000] * 3, "epochs": [50] * 3}
     for clock, winner in winners.items():
         scene = Visit("batches", clock=clock).scene
@@ -243,7 +243,7 @@ def test_the_winner_changes_with_the_clock():
 
 def test_the_rings_are_on_the_rows_that_made_the_step():
     visit = Visit("batches", seed="5")
-    rings = next(layer for layer in visit.scene.panels[0].layers if layer["style"] == "rings")
+    rings = next(layer for layer in visit.scene.panels[3].layers if layer["style"] == "rings")
     path = visit.result["mini"].run.path
     assert np.isfinite(rings["x"][:9]).sum(axis=1).tolist() == [0, *[16] * 6, 4, 16]
     for step in range(1, 20):
@@ -357,17 +357,30 @@ def test_residuals_are_drawn_only_where_they_end_on_the_curve():
 def test_scaling_opens_on_a_blow_up_and_one_click_makes_it_crawl():
     visit = Visit("scaling")
     raw, scaled = visit.result.values()
-    assert raw.lr == scaled.lr
+    hops = visit.scene.panels[2].layers[0]["x"][:8]
+    assert hops[1:] / hops[:-1] == pytest.approx(1 - raw.lr * 2 / raw.max_stable_lr)
+    assert -1.3 < hops[1] / hops[0] < -1.1
     assert (raw.run.verdict, scaled.run.verdict) == ("diverged", "converged")
     assert "AGE · share of old homes (scaled)" in visit.packed
-    same, safe = visit.scene.controls[-1]["items"]
+    _, safe, same = visit.scene.controls[-1]["items"]
     assert visit.send(safe["set"]).result["left"].run.verdict == "step_limit"
     assert visit.send(same["set"]).result["left"].run.verdict == "diverged"
+    assert visit.result["left"].lr == Visit("scaling", v="1").result["left"].lr == scaled.lr
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_an_outline_has_the_loss_of_the_start_all_the_way_round(side):
+    scene = Visit("scaling", second="TAX").scene
+    fit, outline = scene.tracks[side].subject, scene.panels[side].layers[0]
+    rows = fit.problem.rows
+    weights = [np.full_like(outline["x"], fit.run.path[0, 0]), outline["x"], outline["y"]]
+    losses = ((rows[:, :-1] @ weights - rows[:, -1:]) ** 2).mean(axis=0)
+    assert losses == pytest.approx(((rows[:, -1] - fit.run.path[0, 0]) ** 2).mean())
 
 
 @pytest.mark.parametrize("link", [{}, {"all": "1"}])
 def test_standardise_and_then_raw_is_the_opening_scene(link):
-    visit = Visit("scaling", **link)
+    visit = Visit("scaling", edge="1", **link)
     opening = visit.packed
     visit.send(visit.scene.story[0]["actions"][0]["set"])
     assert visit.state["left"] == "standard"

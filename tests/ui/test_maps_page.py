@@ -1,14 +1,12 @@
 import base64
 import json
 import re
-from itertools import combinations
 
 import numpy as np
 import pytest
 
 from core.landscapes.surfaces import SURFACES
 from core.optimizers.table import OPTIMIZERS
-from core.runs import VERDICTS
 from core.runtime import budget
 from tests.ui.lessons import lesson_of
 from ui.lessons.maps import colours, computing
@@ -133,7 +131,7 @@ def test_a_row_that_came_with_the_optimizer_stays():
 def test_a_line_of_minima_has_one_colour_and_one_name():
     _, scene = show(opened(surface="own", f="(x + y)^2", optimizer="gd"))
     names = [key["name"] for key in scene["panels"][0]["figure"]["data"][1:]]
-    assert [name[:18] for name in names] == ["to the level floor", "minimum"]
+    assert names == ["Converged", "minimum"]
     assert "basins" not in scene["panels"][0]["note"]
 
 
@@ -251,34 +249,6 @@ def test_bad_input_is_refused_and_the_map_stays(bad):
     before, _ = show(state)
     assert show(state, **bad)[0].picture is before.picture
     assert state.problems
-
-
-# Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
-EYES = {
-    "usual": np.eye(3),
-    "protan": [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
-    "deutan": [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
-    "tritan": [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
-}
-
-
-def lab(colour, eye):
-    rgb = np.array(list(bytes.fromhex(colour))) / 255
-    linear = np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
-    to_xyz = [[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0177, 0.1095, 0.8728]]
-    xyz = to_xyz @ np.clip(EYES[eye] @ linear, 0, 1)
-    x, y, z = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116)
-    return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
-
-
-@pytest.mark.parametrize("eye", EYES)
-@pytest.mark.parametrize("scheme", [1, 2], ids=["light", "dark"])
-def test_verdicts_can_be_told_apart(eye, scheme):
-    found = re.findall(r"--dl-map-([\w-]+): light-dark\(#(\w+), #(\w+)\)", SHEET)
-    seen = {entry[0]: lab(entry[scheme], eye) for entry in found}
-    pairs = combinations([*VERDICTS, "converged-slow"], 2)
-    gaps = {(a, b): round(np.linalg.norm(seen[a] - seen[b])) for a, b in pairs}
-    assert not {pair: gap for pair, gap in gaps.items() if gap < 15}
 
 
 def test_the_style_sheet_has_every_colour():

@@ -65,6 +65,9 @@ def explain(run: Run, translate: Translate) -> Spec:
     return told | {"badge": worn | {"text": name or worn["text"]}}
 
 
-def table(heads: Sequence[str], rows: Sequence[Sequence[str | Spec]]) -> Spec:
-    """A table under the picture. A cell is a text, a `sentence`, or {"text": …, "colour": …}."""
-    return {"heads": heads, "rows": rows}
+def table(heads: Sequence[str], rows: Sequence[Sequence[str | Spec]], fold: str = "") -> Spec:
+    """A table under the picture, folded away under the heading `fold` if there is one.
+
+    A cell is a text, a `sentence`, or {"text": …, "colour": …}.
+    """
+    return {"heads": heads, "rows": rows, "fold": fold}

@@ -6,6 +6,7 @@ import numpy as np
 
 from core.fitting.report import geometry
 from core.fitting.samples import experiments
+from core.landscapes.views import holding
 
 from ...scenes import controls, figures, fit_panels, layers
 from ...scenes.scene import Panel, Scene, Spec, Track
@@ -20,7 +21,9 @@ Tracks = Mapping[str, Track]
 
 _COLOURS = {"full": "run1", "mini": "run0", "row": "run3", "adagrad": "run2"}
 _RINGS = {"mini": 6, "row": 10}
-_WHOLE, _NEAR = 2.75, 0.35  # the map holds the lines that miss the best one by this much
+_WHOLE = (2.0, 7.6), (-1.8, 3.8)  # the opening start and the minimum
+_NEAR = 0.35  # the close view holds the lines that miss the best one by this much
+_WINDOWS = 40  # along a noisy curve of loss, each with its median
 _STARVED = 0.1  # a weight that still lacks this share of its exact value
 _COMMON, _RARE = "good", "awful"
 
@@ -32,24 +35,32 @@ def scene(state: State, field: Field) -> Scene:
         for runner, fit in field.items()
     }
     unit = t(f"fits.clock.{clock}")
-    panels = [
-        _scatter(state, tracks) if on_line else _weight(state, tracks, unit),
-        _map(state, tracks),
+    below = [_chart(state, tracks, unit)]
+    if on_line:
+        panels = [_own_map(state, runner, tracks) for runner in tracks]
+        below.insert(0, _scatter(state, tracks))
+        story = [_winner(state, field, tracks), *_noise(state, tracks)]
+    else:
+        panels = [_weight(state, tracks, unit), _words_map(state, tracks)]
+        story = [_words(tracks)]
+    for panel in below:
+        panel.place = "below" if on_line else "side"
+    presets = [
+        fit_runs.preset(state, t(f"batches.experiment.{name}"), values, ("clock", "near", "chart"))
+        for name, values in settings.EXPERIMENTS.items()
     ]
-    zoom = {False: t("batches.whole"), True: t("batches.near")}
-    bar = [controls.choice(state, "near", zoom, description=t("batches.zoom"))] if on_line else []
-    groups = fit_runs.groups(state, settings.OPTIONS)
-    groups.append((t("batches.shuffle"), [controls.field(state, "seed", t("control.seed"))]))
-    story = [_winner(state, field, tracks), *_noise(state, tracks)] if on_line else [_words(tracks)]
+    chooser = controls.buttons(
+        "experiments", presets, description=t("batches.experiments"), style="segments"
+    )
     picture = Scene(
         list(tracks.values()),
-        [*panels, _chart(tracks, unit)],
+        [*panels, *below],
         t(f"batches.intro.{state['data']}"),
         story=story,
-        controls=_controls(state, tracks),
-        bar=[*bar, controls.dimension_switch(state)],
+        controls=[] if on_line else [_rate(r, track, track.label) for r, track in tracks.items()],
+        bar=[chooser, controls.dimension_switch(state)],
         table=_table(state, field, tracks),
-        folds=[controls.fold("more", t("control.more"), groups)],
+        folds=[_more(state)],
         clock=unit,
         layout="batches",
     )
@@ -65,7 +76,7 @@ def _label(state: State, runner: str) -> str:
 def _scatter(state: State, tracks: Tracks) -> Panel:
     problem = settings.problem_of(LINE)
     scatter = state.remember("scatter", None, lambda: fit_panels.Scatter(problem))
-    panel = scatter.panel(list(tracks.values()), residuals="", keyed=True)
+    panel = scatter.panel(list(tracks.values()), residuals="")
     # The padding of a short batch, −1, picks the NaN at the end.
     x, y = np.append(scatter.x, np.nan), np.append(scatter.y, np.nan)
     for runner, size in _RINGS.items():
@@ -99,69 +110,89 @@ def _weight(state: State, tracks: Tracks, unit: str) -> Panel:
     return Panel("weight", figure, [goal, *lines], title, title=heading, harmless=planned)
 
 
-def _map(state: State, tracks: Tracks) -> Panel:
-    fit = tracks["mini"].subject
-    problem, near = fit.problem, state["near"]
-    if state["data"] == LINE:
-        start = None if near else state["start"]
-        view = experiments.window(problem, _NEAR if near else _WHOLE, start)
-        names = t("fits.intercept"), t("regression.slope")
-        landscape = state.remember(
-            "map",
-            (view, names),
-            lambda: fit_panels.LossMap(problem, geometry.find_plane([fit]), view, False, names),
-        )
+def _own_map(state: State, runner: str, tracks: Tracks) -> Panel:
+    """Each runner has the same map to itself, so that the character of its path shows."""
+    track, near = tracks[runner], state["near"]
+    fit = track.subject
+    if near:
+        across, up = experiments.window(fit.problem, _NEAR)
     else:
-        pair = problem.names.index(_COMMON) + 1, problem.names.index(_RARE) + 1
-        landscape = state.remember(
-            "map",
-            problem,
-            lambda: fit_panels.LossMap.around([fit], geometry.find_plane([fit], pair), built_in),
-        )
-    start_setting = "start" if state["data"] == LINE and not near else ""
-    # The noisiest first, so that it hides no other.
-    panel = landscape.panel(list(tracks.values())[::-1], state["solid"], start_setting)
-    for layer in panel.layers:
-        if "row" in tracks and layer.get("track") is tracks["row"]:
-            layer["alpha"] = 0.55
+        across, up = holding(_WHOLE, state["start"])
+    view = across, up
+    names = t("fits.intercept"), t("regression.slope")
+    landscape = state.remember(
+        "map",
+        (view, names),
+        lambda: fit_panels.LossMap(fit.problem, geometry.find_plane([fit]), view, axes=names),
+    )
+    panel = landscape.panel([track], state["solid"], "" if near else "start")
+    if runner != "full":  # hundreds of dots would hide the line
+        panel.layers[-1] |= {"dots": False, "alpha": 0.75 if runner == "row" else 1}
+    panel.id, panel.badge = runner, wording.badge(fit.run.verdict)
+    panel.title = t("batches.reads", name=track.label, rows=fit.plan.batch_size)
+    panel.controls = [_rate(runner, track, t("control.rate"))]
+    return panel
+
+
+def _words_map(state: State, tracks: Tracks) -> Panel:
+    fit = tracks["mini"].subject
+    pair = fit.problem.names.index(_COMMON) + 1, fit.problem.names.index(_RARE) + 1
+    landscape = state.remember(
+        "map",
+        fit.problem,
+        lambda: fit_panels.LossMap.around([fit], geometry.find_plane([fit], pair), built_in),
+    )
+    panel = landscape.panel(list(tracks.values())[::-1], state["solid"])
     panel.title = t("batches.map")
     return panel
 
 
-def _chart(tracks: Tracks, unit: str) -> Panel:
-    chart = fit_panels.loss_chart(list(tracks.values())[::-1], unit)
+def _chart(state: State, tracks: Tracks, unit: str) -> Panel:
+    """The noisiest first, so that it hides no other."""
+    chart = fit_panels.loss_chart(list(tracks.values())[::-1], unit, scale=state["chart"])
     ends = [track.times[-1] for track in tracks.values()]
     if max(ends) > 5 * min(ends) > 0:  # the shortest run would be a sliver on an even scale
         across = figures.axis(unit, (1, max(ends)), log=True, dtick=1, exponentformat="none")
         chart.figure = figures.flat([], across, chart.figure.spec["layout"]["yaxis"], left=44)
         for layer in chart.layers:
             layer["x"] = np.maximum(layer["track"].times[layer["track"].kept], 0.5)
+    if state["data"] == LINE:
+        noisy = [layer for layer in chart.layers if layer["track"].subject.plan.per_epoch > 1]
+        faint = [layer | {"alpha": 0.18, "value": ""} for layer in noisy]
+        for layer in noisy:
+            layer["y"] = _median_line(layer["y"])
+        chart.layers[:0], chart.note = faint, t("batches.median")
     return chart
 
 
-def _controls(state: State, tracks: Tracks) -> list[Spec]:
-    presets = [
-        fit_runs.preset(state, t(f"batches.experiment.{name}"), values, ("clock", "near"))
-        for name, values in settings.EXPERIMENTS.items()
-    ]
+def _median_line(heights: np.ndarray) -> np.ndarray:
+    """Through the medians of stretches that grow longer along the run."""
+    cuts = np.unique(np.geomspace(1, len(heights), _WINDOWS).astype(int))[:-1]
+    places = np.arange(len(heights))
+    middles, medians = ([np.median(part) for part in np.split(v, cuts)] for v in (places, heights))
+    return np.interp(places, middles, medians)
+
+
+def _rate(runner: str, track: Track, label: str) -> Spec:
+    description = t("control.rate_of", name=track.label)
+    return controls.rate(f"lr_{runner}", label, track.lr, track.colour, description=description)
+
+
+def _more(state: State) -> Spec:
     clocks = {name: t(f"batches.by.{name}") for name in fit_panels.CLOCKS}
-    rates = [
-        controls.rate(
-            f"lr_{runner}",
-            track.label,
-            track.lr,
-            track.colour,
-            badge=wording.badge(track.subject.run.verdict),
-        )
-        for runner, track in tracks.items()
-    ]
     sizes = {size: number(size) for size in settings.SIZES}
-    return [
-        controls.buttons("experiments", presets, description=t("batches.experiments")),
-        controls.choice(state, "clock", clocks, description=t("batches.compare")),
-        *rates,
+    zoom = {False: t("batches.whole"), True: t("batches.near")}
+    batches = [
         controls.choice(state, "size", sizes, label=t("batches.size")),
+        controls.field(state, "seed", t("batches.shuffle")),
     ]
+    watching = [controls.choice(state, "clock", clocks, label=t("batches.compare"))]
+    if state["data"] == LINE:
+        watching.append(controls.choice(state, "near", zoom, label=t("batches.zoom")))
+    groups = [(t("page.batches.name"), batches), (t("batches.watching"), watching)]
+    return controls.fold(
+        "more", t("batches.more"), groups + fit_runs.groups(state, settings.OPTIONS)
+    )
 
 
 def _winner(state: State, field: Field, tracks: Tracks) -> Spec:
@@ -229,4 +260,6 @@ def _table(state: State, field: Field, tracks: Tracks) -> Spec:
         cause = fit_runs.story(state, fit, **names)
         rows.append([name, epoch, *reached, number(experiments.late_gap(fit), 2), cause])
     columns = ("runner", "epoch", *fit_panels.CLOCKS, "late", "verdict")
-    return wording.table([t(f"batches.column.{name}") for name in columns], rows)
+    return wording.table(
+        [t(f"batches.column.{name}") for name in columns], rows, t("batches.table")
+    )

@@ -10,7 +10,7 @@ from core.fitting.samples.datasets import DATASETS
 from core.optimizers.table import OPTIMIZERS
 from core.schedules import Schedule
 
-from ...scenes import fit_panels
+from ...scenes import charts, fit_panels
 from ...settings import fit_runs, questions
 from ...settings.fit_runs import Values
 from ...settings.kinds import RATE, Choice, Flag, Number, Setting, Several
@@ -113,5 +113,5 @@ QUIZ = {
     ),
     "words": Question(EXPERIMENTS["words"], ("mini", "adagrad"), _lowest),
 }
-SETTINGS = questions.settings(_TABLE, QUIZ)
+SETTINGS = questions.settings(_TABLE, QUIZ) | charts.setting("log")
 COMMANDS = fit_runs.COMMANDS | questions.commands(QUIZ)

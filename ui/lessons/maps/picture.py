@@ -95,6 +95,7 @@ class Picture:
             "hoverinfo": "skip",
         }
         if isinstance(outcomes, BasinMap):
+            heat["zsmooth"] = "fast"  # it blends colours; "best" would blend their numbers
             x, y, marks = self._basin_parts(outcomes)
         elif isinstance(outcomes, StabilityMap):
             x, y = self.x.axis(t("control.rate")), self.y.axis(t(f"knob.{outcomes.knob}"))
@@ -168,7 +169,7 @@ class Picture:
         words |= {"not_run": t("maps.key.not_run"), "elsewhere": t("maps.key.elsewhere")}
         shown = [colours.PAINTS[place] for place in np.unique(self.cells // colours.SHADES)]
         shown.sort(key=lambda paint: paint != "converged" and paint not in colours.MINIMA)
-        if isinstance(self.outcomes, BasinMap):
+        if colours.by_minimum(self.outcomes):
             firsts, counts = np.unique(self.outcomes.basins, return_counts=True)
             hues = [paint for paint in shown if paint.startswith("basin")]
             if len(firsts) <= colours.HUES:

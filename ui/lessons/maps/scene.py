@@ -21,9 +21,10 @@ def scene(state: State, result: Result) -> Scene:
     runs = [result.run] if isinstance(result.run, core.Run) else []
     tracks = [Track.of(run, label, colour, dashed) for run in runs]
     chosen = landscape.panel(tracks, runs, state["solid"])
+    chosen.place, chosen.weight = "side", 1.9
     chosen.title = t("maps.chosen" if picture.outcomes.covers(state) else "maps.chosen_outside")
     losses, best = [run.loss for run in runs], landscape.best_loss(runs)
-    chart = charts.loss_panel(tracks, losses, best, maximize=state["up"], place="stage")
+    chart = charts.loss_panel(tracks, losses, best, maximize=state["up"], scale=state["chart"])
     return Scene(
         tracks,
         [_map_panel(state, result), chosen, chart],

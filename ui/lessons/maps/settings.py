@@ -10,7 +10,7 @@ from core.landscapes.rate_bands import useful_rates
 from core.maps.outcomes import BasinMap, Cell
 from core.optimizers.table import OPTIMIZERS, find_optimizer
 
-from ...scenes import controls
+from ...scenes import charts, controls
 from ...scenes.formula_panel import Landscape
 from ...scenes.scene import Spec
 from ...settings import formula_runs, racers, surface_choice
@@ -52,6 +52,7 @@ def _start(values: Values) -> Any:
 
 
 SETTINGS = {
+    **charts.setting("log"),
     "map": Setting(Choice(computing.KINDS), "basins"),
     **_LANDSCAPE,
     "start": replace(_LANDSCAPE["start"], default=_start),
@@ -136,19 +137,24 @@ def beside(state: State, landscape: Landscape, colour: str) -> list[Spec]:
         rate = controls.rate("lr", t("control.rate"), state["lr"], colour, guide, span)
     else:  # the map itself is the slider
         rate = controls.field(state, "lr", t("control.rate"), part="rates")
-    items = [
+    return [
         controls.choice(state, "map", kinds, description=t("maps.which")),
         *surface_choice.picker(state),
         controls.select("choose", t("maps.optimizer"), state["optimizer"], names),
         rate,
-        *controls.knobs("knob", OPTIMIZERS[state["optimizer"]].settle(state["knobs"])),
     ]
-    if state["map"] != "rates":
-        return items
-    options = {"": t("maps.remove"), **names}
-    remover = controls.select("remove", "", "", options, description=t("maps.remove"))
-    return [*items, racers.adder(), *([remover] if len(names) > 1 else [])]
 
 
 def more(state: State) -> Spec:
-    return formula_runs.more(state, *surface_choice.shapers(state), formula_runs.start_field(state))
+    fold = formula_runs.more(state, *surface_choice.shapers(state), formula_runs.start_field(state))
+    items = controls.knobs("knob", OPTIMIZERS[state["optimizer"]].settle(state["knobs"]))
+    if state["map"] == "rates":
+        names = {name: t(f"optimizer.{name}.name") for name in computing.rows(state)}
+        options = {"": t("maps.remove"), **names}
+        remover = controls.select("remove", "", "", options, description=t("maps.remove"))
+        items += [racers.adder(), *([remover] if len(names) > 1 else [])]
+    if items:
+        fold["groups"].insert(
+            0, {"id": "optimizer", "title": t("maps.optimizer"), "controls": items}
+        )
+    return fold

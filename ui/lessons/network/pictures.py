@@ -92,7 +92,11 @@ def _adding(state: State) -> list[Spec]:
     items = [controls.buttons("clear", [clear], part="start")] if state["added"] else []
     if points.is_curve(state):
         return items or [controls.buttons("clear", [], part="start", note=t("network.add.point"))]
-    return [choice, *items]
+    return (
+        [choice, *items]
+        if items
+        else [controls.buttons("clear", [], part="start", note=t("network.add.point"))]
+    )
 
 
 def diagram(state: State, track: Track, cause: Finding | None) -> Panel:

@@ -34,7 +34,7 @@ def scene(state: State, result: Result) -> Scene:
         ],
         t(f"network.intro.{'curve' if points.is_curve(state) else 'classes'}"),
         story=[_story(state, result, shown), *_standings(list(tracks.values()))],
-        controls=[*_model(state), *_optimizers(state, result, tracks), _failures(state)],
+        controls=[_data(state), *_rates(state, result, tracks), _failures(state)],
         bar=[pictures.switch(state, "picture", views, description=t("control.picture"))],
         folds=[_more(state), racers.editor(state["runs"])],
         clock=clock,
@@ -90,30 +90,26 @@ def _score(fit: Fit) -> str:
     return t(f"network.score.{name}.{'test' if 'test' in scores else 'train'}", **scores)
 
 
-def _model(state: State) -> list[Spec]:
+def _data(state: State) -> Spec:
     sets = [
         controls.preset(
             state, t(f"network.shape.{name}"), {"data": name}, image=points.thumbnail(name)
         )
         for name in shapes.SHAPES
     ]
-    pictured = controls.buttons("data", sets, style="pictures", description=t("network.data"))
-    return [pictured, *network_shape.editor(state)]
+    label = t("network.data", name=t(f"network.shape.{state['data']}"))
+    return controls.buttons("data", sets, label, style="pictures")
 
 
-def _optimizers(state: State, result: Result, tracks: dict[int, Track]) -> list[Spec]:
-    """A choice and its rate; in a race, a row for each."""
-    field, names = state["runs"], {name: t(f"optimizer.{name}.name") for name in OPTIONS}
+def _rates(state: State, result: Result, tracks: dict[int, Track]) -> list[Spec]:
+    field = state["runs"]
     if len(field) > 1:
         labels = {str(i + 1): track.label for i, track in tracks.items()}
         focus = controls.select("focus", t("network.focus"), str(result.focus + 1), labels)
         return [*racers.rows(field, {}), focus]
-    name, lr = field[0].optimizer, field[0].lr
+    lr = field[0].lr
     span = min(_RATES[0], lr), max(_RATES[1], lr)
-    return [
-        controls.select("optimizer", t("fits.optimizer"), name, names | {name: tracks[0].label}),
-        controls.rate("rate:0", t("control.rate"), lr, tracks[0].colour, span=span),
-    ]
+    return [controls.rate("rate:0", t("control.rate"), lr, tracks[0].colour, span=span)]
 
 
 def _failures(state: State) -> Spec:
@@ -121,7 +117,8 @@ def _failures(state: State) -> Spec:
         fit_runs.preset(state, t(f"cause.{name}"), values, _LOOSE)
         for name, values in FAILURES.items()
     ]
-    items.append(fit_runs.preset(state, t("network.afresh"), {}, _LOOSE))
+    if not (afresh := fit_runs.preset(state, t("network.afresh"), {}, _LOOSE))["pressed"]:
+        items.append(afresh)
     if state["hide"] or state["guess"]:  # a button that looked pressed would name the outcome
         items = [item | {"pressed": False} for item in items]
     return controls.buttons("failures", items, t("network.failures"))
@@ -153,7 +150,12 @@ def _more(state: State) -> Spec:
     rival = controls.select(
         "add", "", "", {"": t("network.race"), **names}, description=t("network.race")
     )
+    own = state["runs"][0].optimizer
+    choice = controls.select(
+        "optimizer", t("fits.optimizer"), own, names | {own: t(f"optimizer.{own}.name")}
+    )
     groups = {
+        "network": [*network_shape.editor(state), *([choice] if len(state["runs"]) == 1 else [])],
         "points": [noise, field("count"), field("test"), field("seed")],
         "inputs": [
             controls.buttons("extras", extras, t("network.setting.extras")),

@@ -12,6 +12,7 @@ from ...scenes.scene import Figure, Panel, Scene, Spec, Track
 from ...settings import fit_runs, questions
 from ...settings.state import State
 from ...texts import number, numbers, t, wording
+from . import needle
 from .settings import (
     BOSTON,
     COLOURS,
@@ -34,11 +35,17 @@ def scene(state: State, sides: Sides) -> Scene:
         for side, fit in sides.items()
     }
     panels = [_panel(state, side, track) for side, track in tracks.items()]
+    chart = fit_panels.loss_chart(list(tracks.values()), scale=state["chart"])
+    story = [_story(state, side, track) for side, track in tracks.items()]
+    two_maps = not state["all"]
+    if two_maps and sides["right"].run.verdict == "converged":
+        del story[1]  # its badge says all
+    section = [needle.across(tracks["left"])] if two_maps and state["left"] == "none" else []
     picture = Scene(
         list(tracks.values()),
-        [*panels, fit_panels.loss_chart(list(tracks.values()))],
+        [*panels, *section, chart],
         _intro(state),
-        story=[_story(state, side, track) for side, track in tracks.items()],
+        story=story,
         controls=_controls(state),
         bar=[] if state["all"] else [controls.dimension_switch(state)],
         table=_table(state),
@@ -68,9 +75,14 @@ def _panel(state: State, side: str, track: Track) -> Panel:
         landscape = state.remember(
             f"map-{side}",
             problem,
-            lambda: fit_panels.LossMap.around([fit], geometry.find_plane([fit], (1, 2)), _meant),
+            lambda: fit_panels.LossMap(
+                problem, geometry.find_plane([fit], (1, 2)), needle.view(fit), name=_meant
+            ),
         )
         panel = landscape.panel([track], state["solid"])
+        if not state["solid"]:
+            needle.stop_outside(panel.layers[-1], landscape.view)
+            panel.layers.insert(0, needle.outline(fit))
     panel.id, panel.title, panel.badge = side, track.label, wording.badge(fit.run.verdict)
     plain = state["optimizer"] == "gd" and fit.plan.per_epoch == 1
     shape = "scaling.shape" if plain else "scaling.shape_if_plain"
@@ -108,6 +120,31 @@ def _story(state: State, side: str, track: Track) -> Spec:
 
 def _controls(state: State) -> list[Spec]:
     scope = {False: t("scaling.two"), True: t("scaling.all", count=len(FEATURES))}
+    ways = {
+        "edge": {"safe": False, "edge": True},
+        "safe": {"safe": True},
+        "same": {"safe": False, "edge": False},
+    }
+    rates = {name: opening_rate("left", {**state, **way}) for name, way in ways.items()}
+    rates["same"] = state["lr_right"]
+    # Theory gives a limit only for plain steps on all the rows, and the rates differ only then.
+    offered = ways if rates["safe"] != rates["edge"] else ["same"]
+    items = [
+        controls.button(
+            t(f"scaling.rate.{name}"),
+            state.offer({**ways[name], "lr_left": rates[name]}),
+            pressed=state["lr_left"] == rates[name],
+        )
+        for name in offered
+    ]
+    label = t("scaling.rate_of", name=t(f"scaling.name.{state['left']}"))
+    return [
+        controls.choice(state, "all", scope, description=t("scaling.features")),
+        controls.buttons("same", items, label, "rates", style="segments"),
+    ]
+
+
+def _more(state: State) -> Spec:
     pickers = [
         controls.select(
             name,
@@ -116,30 +153,19 @@ def _controls(state: State) -> list[Spec]:
             {f: _meant(f) for f in FEATURES if f != state[other]},
         )
         for name, other in (("first", "second"), ("second", "first"))
+        if not state["all"]
     ]
     options = {name: t(f"scaling.short.{name}") for name in SCALINGS}
-    same = controls.preset(state, t("scaling.same_rate"), {"lr_left": state["lr_right"]})
-    safe_rate = opening_rate("left", {**state, "safe": True})
-    safe = controls.preset(state, t("scaling.safe_rate"), {"lr_left": safe_rate})
-    same["set"] = state.offer({"safe": False, "lr_left": state["lr_right"]})
-    safe["set"] = state.offer({"safe": True, "lr_left": safe_rate})
-    # Row by row, the left side has no other rate: its sentence offers the safe one.
-    rates = [same] if state["all"] else [same, safe]
-    return [
-        controls.choice(state, "all", scope, description=t("scaling.features")),
-        *([] if state["all"] else pickers),
-        *(controls.choice(state, side, options, label=t(f"scaling.{side}")) for side in COLOURS),
-        controls.buttons("same", rates, t("scaling.first_rate"), "rates", style="segments"),
+    scalings = [
+        controls.choice(state, side, options, label=t(f"scaling.{side}")) for side in COLOURS
     ]
-
-
-def _more(state: State) -> Spec:
     batches = [
         fit_runs.optional_field(state, "batch", t("scaling.batch"), t("fits.all_rows")),
         controls.field(state, "seed", t("control.seed")),
     ]
-    groups = [*fit_runs.groups(state), (t("page.batches.name"), batches)]
-    return controls.fold("more", t("control.more"), groups)
+    features = t("scaling.features"), [*pickers, *scalings]
+    groups = [features, *fit_runs.groups(state), (t("page.batches.name"), batches)]
+    return controls.fold("more", t("scaling.more"), groups)
 
 
 @lru_cache(maxsize=16)
@@ -169,4 +195,6 @@ def _table(state: State) -> Spec:
                 wording.sentence("", verdict, [button]),
             ]
         )
-    return wording.table([t(f"scaling.column.{name}") for name in _COLUMNS], rows)
+    return wording.table(
+        [t(f"scaling.column.{name}") for name in _COLUMNS], rows, t("scaling.table")
+    )

@@ -8,6 +8,7 @@ from core.fitting import Fit, Problem
 from core.fitting.samples.datasets import DATASETS
 from core.optimizers.table import OPTIMIZERS
 
+from ...scenes import charts
 from ...settings import fit_runs, questions, schedules
 from ...settings.fit_runs import Values
 from ...settings.kinds import RATE, Choice, Flag, Maybe, Number, Setting, SettingError
@@ -22,6 +23,7 @@ SCALINGS = ("none", "standard", "minmax")
 # Min-max values are smaller than standardised ones, and so are their gradients.
 ROW_RATES = dict.fromkeys(SCALINGS, BOSTON.lesson["lr"]) | {"minmax": 0.02}
 _NEAR_LIMIT = 0.9  # the safe rate of raw features is this share of their limit
+_PAST_LIMIT = 1.1  # each hop is then 1.2 times the last, slow enough to watch
 
 
 @lru_cache(maxsize=64)
@@ -47,9 +49,10 @@ def opening_rate(side: str, values: Values) -> float:
     if plain and values["batch"] == 1 and values["all"]:
         return float(ROW_RATES[values[side]])
     if plain and values["batch"] is None and values[side] == "none":
-        if side == "left" and not values["safe"]:
+        wild = side == "left" and not values["safe"]
+        if wild and not values["edge"]:
             return opening_rate("right", values)
-        return float(f"{_NEAR_LIMIT * problem.max_stable_lr:.2g}")
+        return float(f"{(_PAST_LIMIT if wild else _NEAR_LIMIT) * problem.max_stable_lr:.2g}")
     return fit_runs.opening_rate(problem, values, values["batch"], start_of(problem))
 
 
@@ -83,9 +86,12 @@ _TABLE = {
     "batch": Setting(
         Maybe(Number(1, 10**6, whole=True), "all"), _batch, suits=(*_EXPERIMENT, "optimizer")
     ),
-    # Raw features on the left open at the other side's rate, and blow up, unless this is set.
+    # Raw features on the left run just under their limit, just past it, or at the other's rate.
     "safe": Setting(Flag(), False, linked=lambda s: s["safe"]),
-    "lr_left": Setting(RATE, partial(opening_rate, "left"), suits=(*_SETS_RATE, "left", "safe")),
+    "edge": Setting(Flag(), True, in_links="0"),
+    "lr_left": Setting(
+        RATE, partial(opening_rate, "left"), suits=(*_SETS_RATE, "left", "safe", "edge")
+    ),
     "lr_right": Setting(RATE, partial(opening_rate, "right"), suits=(*_SETS_RATE, "right")),
     "solid": Setting(Flag(), False),
 }
@@ -119,5 +125,5 @@ QUIZ = {
     ),
     "minmax": Question({"left": "minmax", "epochs": 10_000}, ("minmax", "standard"), _first),
 }
-SETTINGS = questions.settings(_TABLE, QUIZ)
+SETTINGS = questions.settings(_TABLE, QUIZ) | charts.setting("log")
 COMMANDS = fit_runs.COMMANDS | questions.commands(QUIZ)

@@ -65,8 +65,11 @@ function axis(brush, pixelOf, span, numbered, name, middle, upright) {
   }
   pen.stroke();
   const depths = values.map((value) => write(brush, format(value, 7), pixelOf(value), out, 6 * scale));
-  if (upright) write(brush, name, b, [0, -1], 7 * scale);
-  else write(brush, name, [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2], out, Math.max(0, ...depths) + 8 * scale);
+  if (upright) return write(brush, name, b, [0, -1], 7 * scale);
+  // A long name has no room beside its numbers, and moves down until it has.
+  for (let y = (a[1] + b[1]) / 2; y < brush.box.bottom + 40; y += 7 * scale) {
+    if (write(brush, name, [(a[0] + b[0]) / 2, y], out, Math.max(0, ...depths) + 8 * scale)) return;
+  }
 }
 
 /**

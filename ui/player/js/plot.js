@@ -1,7 +1,7 @@
 /** The still part of a panel: a Plotly figure, drawn again only when it has changed. */
 
 import { fitScene } from "./camera.js";
-import { element } from "./dom.js";
+import { element, penOf } from "./dom.js";
 import { cameraOf } from "./projection.js";
 import { Relief } from "./relief.js";
 
@@ -28,8 +28,27 @@ function fitLowPlot(layout) {
   if (!title || title.text.length > 2) return;
   const place = { xref: "paper", yref: "paper", x: 1, y: 0, xanchor: "left", showarrow: false };
   layout.annotations = [...(layout.annotations ?? []), { text: title.text, ...place }];
+  Object.assign(layout.margin, { b: 20, r: 16 * title.text.length, t: 4 });
   title.text = "";
-  Object.assign(layout.margin, { b: 20, r: 16, t: 4 });
+}
+
+const ruler = penOf(element("canvas"));
+
+/**
+ * Breaks the title of the y axis in two, if it is longer than the plot is high.
+ * @param {Layout} layout
+ * @param {number} height
+ * @param {Theme} theme
+ */
+function wrapUprightTitle({ yaxis, margin }, height, { font, scale }) {
+  const text = yaxis?.title.text ?? "";
+  ruler.font = `${13 * scale}px ${font}`;
+  if (!yaxis || ruler.measureText(text).width < height - margin.b) return;
+  const spaces = [...text.matchAll(/ /g)].map(({ index }) => index);
+  const [at] = spaces.sort((a, b) => Math.abs(a - text.length / 2) - Math.abs(b - text.length / 2));
+  if (at === undefined) return;
+  yaxis.title.text = `${text.slice(0, at)}<br>${text.slice(at + 1)}`;
+  margin.l += 16 * scale;
 }
 
 /**
@@ -98,6 +117,8 @@ export class Plot {
     for (const side in layout.margin) layout.margin[side] *= theme.scale;
     this.relief = layout.scene ? new Relief(figure) : null;
     if (layout.scene && this.relief) fitScene(layout.scene, this.relief, turned ? cameraOf(this.node) : undefined, [width, height], theme.scale);
+    for (const axis of [layout.xaxis, layout.yaxis]) Object.assign(axis?.title ?? {}, { font: { size: 13 * theme.scale } });
+    wrapUprightTitle(layout, height, theme);
     if (height < LOW_PIXELS) fitLowPlot(layout);
     this.draw(false);
   }

@@ -31,7 +31,8 @@ export class Results {
   head = element("tr");
   body = element("tbody");
   table = element("table", {}, element("thead", {}, this.head), this.body);
-  node = element("div.dl-results", { "data-testid": "results" }, this.table);
+  summary = element("summary");
+  node = element("details.dl-results", { "data-testid": "results" }, this.summary, element("div", {}, this.table));
   /** @type {Map<string | number, Part<Row>>} */
   rows = new Map();
 
@@ -40,10 +41,14 @@ export class Results {
     this.player = player;
   }
 
-  /** @param {Scene["table"]} spec */
+  /** @param {(Scene["table"] & {fold?: string}) | null} spec */
   update(spec) {
-    const { heads = [], rows = [] } = spec ?? {};
+    const { heads = [], rows = [], fold = "" } = spec ?? {};
     this.node.hidden = !spec;
+    this.node.classList.toggle("dl-fold", Boolean(fold));
+    this.summary.hidden = !fold;
+    setText(this.summary, fold);
+    if (!fold) this.node.open = true;
     whenChanged(this.head, heads, () => this.head.replaceChildren(...heads.map((text) => element("th", { scope: "col" }, text))));
     reconcile(this.rows, rows.map((cells, id) => ({ cells, id, heads })), () => row(this.player), () => this.body);
   }

@@ -16,7 +16,15 @@ export function setWithTerms(node, text, terms) {
     const longestFirst = Object.keys(terms).sort((a, b) => b.length - a.length);
     const words = longestFirst.map((word) => (/^\w/.test(word) ? `\\b${word}(?!\\w)` : word));
     const pieces = words.length ? text.split(new RegExp(`(${words.join("|")})`)) : [text];
-    node.replaceChildren(...pieces.flatMap((p, i) => (i % 2 === 1 && pieces.indexOf(p) === i ? term(p, terms[p]) : [p])));
+    /** @type {(piece: string, i: number) => Node | string} */
+    const shown = (piece, i) => {
+      if (i % 2 === 0 || pieces.indexOf(piece) !== i) return piece;
+      // A line may break after a button, and would then start with a comma.
+      const [mark = ""] = pieces[i + 1].match(/^[,.:;)，。：；、）]+/) ?? [];
+      pieces[i + 1] = pieces[i + 1].slice(mark.length);
+      return element("span", { style: "white-space: nowrap" }, ...term(piece, terms[piece]), mark);
+    };
+    node.replaceChildren(...pieces.map(shown));
   });
 }
 
