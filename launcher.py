@@ -11,6 +11,7 @@ It listens on localhost. The options are those of `streamlit run`, for instance
 import gc
 import os
 import pkgutil
+import signal
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -31,6 +32,8 @@ def main() -> None:
     _set_defaults()
     _stay_private()
     _warm_up()
+    for stop in (signal.SIGINT, signal.SIGTERM):  # the server raises it again once it has stopped
+        signal.signal(stop, lambda *_: sys.exit())
 
     from streamlit.web import cli
 

@@ -66,6 +66,12 @@ def test_the_wheel_adds_one_name_and_holds_the_whole_app(site):
     assert files(site / "descent_lab" / "core") == files(ROOT / "core")
 
 
+def test_the_docker_image_is_given_all_that_the_wheel_holds():
+    build = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
+    let_in = re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
+    assert set(build["targets"]["wheel"]["only-include"]) <= set(let_in)
+
+
 def test_an_install_from_git_is_the_same(source, site, tmp_path):
     install(f"git+{source.as_uri()}", tmp_path)
     assert files(tmp_path / "descent_lab") == files(site / "descent_lab")

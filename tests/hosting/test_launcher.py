@@ -1,6 +1,7 @@
 """What the launcher sets, and what a running server lets go of."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -87,3 +88,23 @@ def test_the_last_visitors_uploads_are_freed_on_an_idle_server():
         while server.log.read_text().count("freed") < 1 and time.monotonic() < deadline:
             time.sleep(0.1)
         assert server.log.read_text().count("freed table") == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it stands in for xdg-open")
+def test_it_opens_a_browser_at_its_address_and_ends_quietly_on_ctrl_c(tmp_path):
+    opener = tmp_path / "xdg-open"
+    opener.write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
+    opener.chmod(0o755)
+    environment = os.environ | {"PATH": str(tmp_path), "HOME": str(tmp_path)}
+
+    async def interrupt(server):
+        async with Visitor.connected(server.url) as visitor:
+            await visitor.open()
+            server.send_signal(signal.SIGINT)
+            await visitor.socket.wait_closed()
+
+    with launch("--server.headless=false", base="lab", env=environment) as server:
+        finish(interrupt(server))
+        assert server.wait(60) == 0
+        assert "Traceback" not in server.log.read_text()
+    assert (tmp_path / "opened").read_text() == f"http://localhost:{server.port}/lab\n"

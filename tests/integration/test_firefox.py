@@ -13,6 +13,8 @@ import time
 import pytest
 from websockets.sync.client import connect
 
+from tests.hosting.servers import launch
+
 from ..browser.harness import ADDRESSES, LAPTOP, serve
 
 PLAYER = "document.querySelector('[data-testid=player]')"
@@ -66,7 +68,7 @@ class Firefox:
 
 @pytest.fixture(scope="module")
 def server():
-    with serve() as process:
+    with launch() as process:
         yield process
 
 
@@ -120,3 +122,10 @@ def test_the_offline_page_plays_from_disk(firefox, server, tmp_path):
     firefox.press(SPACE)
     plays_to_a_verdict(firefox)
     assert not firefox.errors
+
+
+def test_a_bare_server_gives_the_player_too(firefox):
+    with serve() as bare:
+        firefox.open(bare.url + "/race")
+        plays_to_a_verdict(firefox)
+        assert not firefox.errors
