@@ -208,7 +208,7 @@ def test_back_leaves_the_page_in_one_press(visit):
         page.keyboard.press("Enter")
         expect(player).to_have_attribute("data-lr", re.compile(f"^{rate},"))
     page.go_back()
-    expect(page.get_by_role("heading").first).to_contain_text("Why does 0.8 work")
+    expect(page.get_by_role("heading").first).to_contain_text("0.8 work")
 
 
 def test_switching_language_keeps_the_state(visit):
@@ -222,12 +222,6 @@ def test_switching_language_keeps_the_state(visit):
     expect(player.get_by_role("button", name="分享")).to_be_visible()
     assert query(page.url) == link | {"lang": "zh"}
     assert numbers(player) == before
-
-
-def test_only_the_page_of_ones_own_data_warns_that_it_is_not_in_the_link(visit):
-    for page, count in [("/your_data", 1), ("/race", 0)]:
-        note = share(drawn(visit(page))).get_by_text("never in a link")
-        expect(note.locator("visible=true")).to_have_count(count)
 
 
 def test_on_a_phone_the_box_fits_and_opens_by_keyboard(visit):

@@ -78,10 +78,10 @@ def test_the_switch_keeps_the_moment_on_show(visit):
 
 
 def test_on_your_data_the_regions_replace_the_line_and_every_row_stays(visit):
-    player = drawn(visit("/your_data?at=5"))
+    player = drawn(visit("/your_data?at=5&more=1"))
     scatter = player.locator("[data-panel=scatter]")
     expect(scatter.locator(".dl-resting")).to_be_visible()
-    player.get_by_role("button", name="Pass or fail").click()
+    player.get_by_label("Data", exact=True).select_option("exam")
     settled(player)
     to_end(player)
     expect(scatter.locator(".dl-resting")).to_be_visible()

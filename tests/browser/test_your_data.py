@@ -93,7 +93,7 @@ def test_tables_that_differ_in_one_cell_come_back_to_their_owners_and_get_no_add
         upload(page, long_table(note))
         expect(player).to_contain_text("60,000 rows")
         player.get_by_label("from", exact=True).select_option("all")
-        expect(player).to_contain_text("Using 2 of 2")
+        expect(player.get_by_test_id("results")).to_contain_text("note = ")
         to_end(player)
         page.get_by_text("Download the results").click()
         with page.expect_download() as download:
@@ -123,13 +123,16 @@ def test_an_upload_works_in_a_frame_on_another_site(browser, server, tmp_path):
 
 def test_a_reload_says_what_was_lost_unless_it_was_removed(visit):
     page, player = with_houses(visit)
+    player.get_by_role("button", name="Try it unscaled").click()
+    expect(player).to_contain_text("Diverged")
     page.reload()
-    expect(page.get_by_text("“private.csv” and its settings are gone")).to_be_visible()
+    expect(page.get_by_text("“private.csv” is gone")).to_be_visible()
     upload(page, houses().encode())
+    expect(player).to_contain_text("Diverged")
     player.get_by_role("button", name="Remove my file").click()
     expect(player).not_to_contain_text("private.csv")
     page.reload()
-    expect(page.get_by_text("Your file stays in this session")).to_be_visible()
+    expect(page.get_by_text("Your file is never stored")).to_be_visible()
 
 
 def test_a_restarted_server_says_what_was_lost_and_takes_the_file_again(browser):
@@ -140,7 +143,7 @@ def test_a_restarted_server_says_what_was_lost_and_takes_the_file_again(browser)
             upload(page, houses().encode())
             expect(drawn(page)).to_contain_text("private.csv")
         with running(first.args, first.port, "", cwd=ROOT):
-            expect(page.get_by_text("“private.csv” and its settings are gone")).to_be_visible()
+            expect(page.get_by_text("“private.csv” is gone")).to_be_visible()
             upload(page, houses().encode(), "again.csv")
             expect(drawn(page)).to_contain_text("again.csv: all 8 rows")
 
@@ -162,9 +165,9 @@ def test_back_a_sample_and_the_language_keep_the_table_and_its_settings(visit):
     expect(page.get_by_role("button", name="Paste")).to_have_count(0)
     page.go_back()
     is_as_left()
-    player.get_by_role("button", name="Boston").click()
+    player.get_by_label("Data", exact=True).select_option("boston")
     expect(player).not_to_have_attribute("data-lr", "0.123")
-    player.get_by_role("button", name="private.csv").click()
+    player.get_by_label("Data", exact=True).select_option("own")
     is_as_left()
     page.get_by_role("button", name="中文").click()
     expect(player).to_contain_text("8 行全部参与拟合")
@@ -188,7 +191,9 @@ def test_two_visitors_never_see_each_others_data(visit, server):
     assert "Zelda" not in second.content() and "private" not in second_player.inner_text()
 
     upload(second, b"debt of Bo,y\n1,5\n3,9\n4,11\n")
-    expect(second_player).to_contain_text("debt of Bo")
+    expect(second_player).to_contain_text("is not that file")
+    second_player.get_by_role("button", name="Go on without the link").click()
+    expect(second_player).to_contain_text("When debt of Bo")
     assert coefficients(second_player) == pytest.approx([3, 2])
     first_player.get_by_role("button", name="Try just past the limit").click()
     expect(first_player).to_contain_text("Diverged")
@@ -199,11 +204,21 @@ def test_two_visitors_never_see_each_others_data(visit, server):
     expect(first_player).not_to_contain_text("Zelda")
 
 
-def test_after_an_upload_the_tools_the_settings_and_the_coefficients_are_in_reach(visit):
-    _, player = with_houses(visit)
-    expect(player.get_by_role("row", name="floor")).to_be_in_viewport(ratio=0.9)
+def test_the_sentence_is_in_sight_the_rest_a_click_away_and_no_number_breaks_on_a_phone(visit):
+    page, player = with_houses(visit)
+    expect(player.get_by_test_id("story")).to_be_in_viewport(ratio=1)
+    player.get_by_role("button", name="Columns, network, scaling").click()
     expect(player.get_by_role("textbox", name="Batch size")).to_be_in_viewport()
     player.get_by_role("button", name="Export").click(trial=True)
+    page.set_viewport_size({"width": 320, "height": 700})
+    lines = player.locator(".dl-results td:not(:first-child, :empty)").evaluate_all(
+        """cells => cells.map(cell => {
+            const range = new Range();
+            range.selectNodeContents(cell);
+            return range.getClientRects().length;
+        })"""
+    )
+    assert set(lines) == {1}
 
 
 def test_a_training_log_is_passed_on_to_the_page_that_reads_it(visit):

@@ -1,3 +1,4 @@
+import base64
 import gc
 import re
 import weakref
@@ -314,12 +315,38 @@ def test_a_doubt_can_be_confirmed_and_the_other_reading_undone():
     assert page.shown == first and "check" not in page.said and "decimals" not in page.said
 
 
-def test_columns_that_have_no_switch_are_counted_and_one_click_away():
-    page = Page(text_of(**{f"feature {j}": RANDOM.normal(size=30) for j in range(20)}, y=PRICE))
-    *switches, more = page.control("toggle")["items"]
-    assert more["label"] == f"+ {20 - len(switches)} more…"
-    page.send(more["set"])
-    assert len(page.control("toggle")["items"]) == 21
+def test_a_beginner_has_one_picture_and_five_controls_and_every_column_a_click_away():
+    page = Page()
+    assert [c["set"] for c in page.scene.controls] == [
+        "table",
+        "target",
+        "choose",
+        "rate:0",
+        "more",
+    ]
+    assert [panel.place for panel in page.scene.panels].count("stage") == 1
+    page.upload(text_of(**{f"feature {j}": RANDOM.normal(size=30) for j in range(20)}, y=PRICE))
+    page.send({"choose": "several"})
+    assert len(page.control("toggle")["items"]) == 20
+
+
+def test_only_a_value_that_the_visitor_gave_is_said_to_be_replaced():
+    page = Page(HOUSES)
+    for remedy in ("Try it unscaled", "Standardise the features", "Try just past", "Use the rate"):
+        page.press(remedy)
+        assert not page.state.replaced
+    page.send({"rate:0": "5", "scaling": "none"})
+    page.press("Standardise the features")
+    assert page.state.replaced == ("runs",)
+
+
+@pytest.mark.parametrize(("share", "hollow"), [("0", 0), ("0.25", 30)])
+def test_a_hollow_mark_is_a_test_row_whatever_its_class(share, hollow):
+    panel = Page(data="exam", test=share).scene.panels[0]
+    marks = [trace for trace in panel.figure.spec["data"] if "marker" in trace]
+    drawn = [t["x"]["bdata"] for t in marks if t["marker"]["symbol"].endswith("-open")]
+    assert sum(len(base64.b64decode(x)) // 8 for x in drawn) == hollow  # of 120 rows
+    assert ("Hollow marks are test rows" in panel.title) == bool(hollow)
 
 
 def test_the_form_takes_thousands_and_doubts_what_it_should():

@@ -116,7 +116,7 @@ def test_a_softmax_picture_moves_and_names_the_classes(features):
 @pytest.mark.parametrize("scaling", ["standard", "minmax", "none"])
 def test_the_rate_the_limit_and_the_condition_number(scaling):
     x = np.column_stack([AREA / 1000, AGE / 10])
-    page = Page(text_of(area=x[:, 0], age=x[:, 1], price=PRICE))
+    page = Page(text_of(area=x[:, 0], age=x[:, 1], price=PRICE), more="1")
     page.send({"scaling": scaling})
     scaled = {"standard": (x - x.mean(0)) / x.std(0), "minmax": (x - x.min(0)) / np.ptp(x, axis=0)}
     design = np.column_stack([np.ones(30), scaled.get(scaling, x)])
@@ -134,7 +134,7 @@ def test_the_rate_the_limit_and_the_condition_number(scaling):
 
 @pytest.mark.parametrize("table", [SOLD, FLOWERS], ids=[2, 3])
 def test_a_classifiers_safe_rate_is_safe_and_the_one_called_too_large_fails(table):
-    page = Page(table)
+    page = Page(table, more="1")
     safe = figure("is safe under #", page.said)
     page.press("Try a rate that is too large")
     assert page.result.fit.run.verdict in ("diverged", "oscillating")
@@ -253,6 +253,7 @@ def test_the_counts_of_columns_and_of_rows_drawn():
     page = Page(text_of(**useless, u=x[0], v=x[1], label=(x.sum(axis=0) > 0).astype(int)))
     assert "3 columns were left out (a, b, c)" in page.said
     assert page.control("toggle")["label"].startswith("Using 2 of 5 columns")
+    page.send({"map": "1"})
     note = page.scene.panels[1].note
     assert note.startswith("3 weights") and "Drawn from 1,000 of the rows" in note
     moves = page.result.fit.run.path - page.result.fit.run.path[-1]

@@ -97,7 +97,7 @@ def test_a_large_table_takes_batches_and_says_so():
 
 
 def test_the_line_comes_back_as_it_was():
-    page, before = with_a_network(HOUSES), Page(HOUSES)
+    page, before = with_a_network(HOUSES), Page(HOUSES, more="1")
     page.send(page.control("hidden")["items"][0]["set"])
     assert (page.shown, page.said) == (before.shown, before.said)
 
@@ -106,7 +106,7 @@ def test_the_line_comes_back_as_it_was():
 def test_a_notebook_draws_a_network_too(name):
     frame = shapes.frame(name)
     fit = core.fit(frame, "y", [*frame][:-1], model=shapes.SHAPES[name].model, hidden=(4,))
-    layer = fit_scene.builder([fit], solid=False)(1.0).panels[0].layers[-1]
+    layer = fit_scene.builder([fit], solid=False)([fit], 1.0).panels[0].layers[-1]
     assert layer["network"]["sizes"] == (frame.shape[1] - 1, 4, 1)
 
 

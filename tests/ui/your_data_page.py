@@ -71,6 +71,8 @@ class Page:
         return [float(row[1].replace(",", "").replace("−", "-")) for row in rows]
 
     def control(self, name):
+        if not self.state["more"]:
+            self.send({"more": "1"})
         folded = [c for fold in self.scene.folds for g in fold["groups"] for c in g["controls"]]
         return next(each for each in [*self.scene.controls, *folded] if each["set"] == name)
 

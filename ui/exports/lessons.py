@@ -52,6 +52,8 @@ def _checked(scenes: Any) -> tuple[SceneLink, ...]:
 
 
 def offline_scene(scene: Scene, state: State) -> Iterator[bytes]:
+    if state.awaited:
+        raise SettingError("link.awaits_file")
     data = _offline(state, "trio" if scene.layout == "trio" else "player", _FOR_A_SCENE)
     title = state["title"] or data["heading"]
     return offline.page([data | {"lesson": from_link.card(state)}], title)

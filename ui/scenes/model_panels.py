@@ -48,6 +48,9 @@ class ModelPicture:
             panel = _boundary(problem, name, points, tracks)
         else:
             panel = _against_actual(problem, name, points, tracks[0])
+        marks = (trace.get("marker", {}) for trace in panel.figure.spec["data"])
+        if any(mark.get("symbol", "").endswith("-open") for mark in marks):
+            panel.title = t("your_data.picture.hollow", title=panel.title)
         if tracks[0].subject.run.verdict == "diverged":
             panel.note = t("your_data.picture.flown")
         elif len(points.actual) < points.total:
@@ -57,10 +60,8 @@ class ModelPicture:
         return panel
 
 
-def _panel(
-    kind: str, traces: Sequence[Spec], x: Spec, y: Spec, moving: list[Spec], **names: str
-) -> Panel:
-    title = t(f"your_data.picture.{kind}", **names)
+def _panel(kind: str, traces: Sequence[Spec], x: Spec, y: Spec, moving: list[Spec]) -> Panel:
+    title = t(f"your_data.picture.{kind}")
     return Panel("scatter", figures.flat(traces, x, y), moving, title, title=title, harmless=True)
 
 
@@ -119,21 +120,23 @@ def _own_chances(problem: Problem, name: Namer, points: views.Points, track: Tra
 
 
 def _class_colours(problem: Problem) -> list[str]:
-    return [f"run{k + 1}" for k in range(problem.outputs)]
+    two = ["negative", "positive"]  # as on the page of networks
+    return two if problem.logistic else [f"run{k + 1}" for k in range(problem.outputs)]
 
 
 def _classes(problem: Problem, name: Namer, points: views.Points) -> list[Spec]:
-    """The rows among two features. Two classes are dots and rings; more are named in place."""
+    """The rows among two features. Each class is named in place, and test rows are hollow."""
     x, y = points.values.values()
-    if problem.logistic:
-        yes = points.actual == 1
-        no = figures.points(x[~yes], y[~yes], symbol="circle-open")
-        return [figures.points(x[yes], y[yes], "run1"), no]
     dots, names = [], []
     for k in np.unique(points.actual).astype(int):
         own, colour = points.actual == k, _class_colours(problem)[k]
-        dots.append(figures.points(x[own], y[own], colour, symbol=_SYMBOLS[k], opacity=0.5))
-        text = f"<b>{escape(name(problem.labels[k]), quote=False)}</b>"
+        for rows, form in ((own & ~points.test, ""), (own & points.test, "-open")):
+            style = {"symbol": _SYMBOLS[k] + form, "opacity": 0.9 if form else 0.6}
+            dots += [figures.points(x[rows], y[rows], colour, **style)] if rows.any() else []
+        label = name(problem.labels[k])
+        if label.lstrip("-").isdecimal():  # a bare 0 or 1 would be taken for a figure
+            label = f"{name(problem.settings['target'])} = {label}"
+        text = f"<b>{escape(label, quote=False)}</b>"
         words: Spec = {"type": "scatter", "mode": "text", "text": [text], "hoverinfo": "skip"}
         words["textfont"] = {"color": "@ink", "size": 14, "shadow": "auto"}
         names.append(words | {"x": [np.median(x[own])], "y": [np.median(y[own])]})
@@ -153,17 +156,14 @@ def _boundary(
 ) -> Panel:
     across, up = points.values
     if problem.hidden:
-        colours = ["point", "run1"] if problem.logistic else _class_colours(problem)
         field = views.field(problem, size=network_layers.grid_side(problem))
-        lines = [network_layers.regions(tracks[0], *field, colours)]
+        lines = [network_layers.regions(tracks[0], *field, _class_colours(problem))]
     else:
         lines = [_borders(problem, track) for track in tracks]
     x_span, y_span, _ = views.field(problem, size=2)
     axes = figures.axis(name(across), x_span.tolist()), figures.axis(name(up), y_span.tolist())
     traces = _classes(problem, name, points)
-    if problem.outputs > 1:
-        return _panel("borders", traces, *axes, lines)
-    return _panel("boundary", traces, *axes, lines, positive=name(problem.labels[1]))
+    return _panel("borders" if problem.outputs > 1 else "boundary", traces, *axes, lines)
 
 
 def _residuals(problem: Problem, name: Namer, points: views.Points, track: Track) -> Panel:
@@ -187,21 +187,22 @@ def _residuals(problem: Problem, name: Namer, points: views.Points, track: Track
     return panel if problem.logistic else _closing_in(panel, points.basis)
 
 
-def losses(problem: Problem, tracks: Sequence[Track], clock: str = "") -> Panel:
+def losses(problem: Problem, tracks: Sequence[Track], clock: str = "", scale: str = "") -> Panel:
     """With test rows, the loss itself: on those the best fit is not the lowest."""
     if not len(problem.design.test) and problem.hidden:  # its lowest is unknown, but not below 0
         panel = charts.loss_panel(
-            tracks, [track.subject.loss_curves[1] for track in tracks], 0.0, clock
+            tracks, [track.subject.loss_curves[1] for track in tracks], 0.0, clock, scale=scale
         )
         panel.title = panel.description = t("chart.loss")
         return panel
     if not len(problem.design.test):
-        return fit_panels.loss_chart(tracks, clock)
+        return fit_panels.loss_chart(tracks, clock, scale=scale)
     curves = []
     for track in tracks:
         kept, train, test = track.subject.loss_curves
         curves += [np.interp(track.times, track.times[kept], loss) for loss in (train, test)]
-    panel = charts.loss_panel([track for track in tracks for _ in range(2)], curves, 0.0, clock)
+    twice = [track for track in tracks for _ in range(2)]
+    panel = charts.loss_panel(twice, curves, 0.0, clock, scale=scale)
     for line in panel.layers[1::2]:
         line["dashed"] = 2
     panel.title = panel.description = t("your_data.picture.train_test")

@@ -24,7 +24,18 @@ _HOW_TO_DESCEND = {
 _SCALINGS = {"scaling", "left", "right"}  # they may change the units of the loss
 _HOW_TO_SHOW = {
     *("view", "solid", "inside", "focus", "clock", "picture", "only", "guess", "ask", "asked"),
-    *("map", "rows", "adding", "every_switch", "sliders", "chart", "stretch", *naming.SETTINGS),
+    *(
+        "map",
+        "rows",
+        "adding",
+        "more",
+        "sliders",
+        "chart",
+        "stretch",
+        "directions",
+        "digits",
+        *naming.SETTINGS,
+    ),
     *("at", "hide", "show", "big", "lang", "title", "question", "answer", "scene"),
     *("goal", "goal_for"),
 }

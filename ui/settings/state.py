@@ -20,6 +20,7 @@ Command = Callable[["State", str, str], Mapping[str, Any]]
 
 # Beside settings, a request or a command's answer may hold these:
 OFFERED = "offered"  # the names, with commas, of those that a button brings along unasked
+UNCHOSEN = "unchosen"  # likewise, those that are kept as the visitor's but give way without a word
 UNDO = "undo"  # go back to before the change that replaced some of the visitor's values
 # And a link these:
 OWN = "set"  # the names, with commas, of those that the visitor set
@@ -47,6 +48,7 @@ class State(Mapping[str, Any]):
         self._before: Snapshot | None = None  # for UNDO
         self._working: Snapshot | None = None
         self._entered: Mapping[str, str] = {}
+        self._unchosen: frozenset[str] = frozenset()
         self._without: Callable[[Collection[str]], Snapshot] | None = None  # redoes the request
         self._results: dict[str, tuple[Any, Any]] = {}
 
@@ -93,6 +95,7 @@ class State(Mapping[str, Any]):
         taken: dict[str, Any] = {}
         own: list[str] = []
         offered = texts.get(OFFERED, "").split(",")
+        unchosen = self.table.keys() & texts.get(UNCHOSEN, "").split(",")
         self._now = replace(before, kept=(), replaced=())
         order = {name: place for place, name in enumerate(self.table)}
         for name in sorted(texts, key=lambda name: order.get(name, len(order))):
@@ -112,10 +115,14 @@ class State(Mapping[str, Any]):
             return changed(self.table, was, rest, [n for n in own if n in rest], released)
 
         self._now = replace(self._now, kept=(*self._now.kept, *(retried.keys() & taken.keys())))
-        self.replaced, self._without = self._now.replaced, without if self._now.kept else None
+        self.replaced, self._without = self._chosen(self._now), without if self._now.kept else None
+        self._unchosen = self._unchosen.difference(own).union(unchosen)
         self._before = before if self.replaced or self._without else None
         if self._results is not results:  # a command has called `forget`
             self.forget()
+
+    def _chosen(self, change: Snapshot) -> tuple[str, ...]:
+        return tuple(name for name in change.replaced if name not in self._unchosen)
 
     def _read(self, name: str, text: str) -> tuple[dict[str, Any], list[str]]:
         """The changes that one item of a request asks for, and which of them the visitor sets."""
@@ -189,7 +196,7 @@ class State(Mapping[str, Any]):
             if first and blamed is not None:
                 self._refuse(blamed, self._entered.get(blamed), first)
             if first:
-                self.replaced = tried.replaced if blamed is None else ()
+                self.replaced = self._chosen(tried) if blamed is None else ()
             self._working = self._now
             return result
         assert first is not None

@@ -33,7 +33,8 @@ def ways_in(state: State, accept: Accept) -> Iterator[Progress]:
     own_file.of(state).language = st.context.locale
     with nothing_logged(state), waiting.progress(t("app.running")) as progress:
         awaiting.take_offer(state, accept, progress)
-        if links.shows(state, "scene") or state.awaited:
+        given = state["title"] and own_file.of(state).linked  # the link has brought all it needs
+        if state.awaited or (links.shows(state, "scene") and not given):
             with place:
                 _buttons(state)
                 _refusal(state)

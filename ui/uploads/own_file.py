@@ -236,6 +236,12 @@ def buttons(state: State) -> list[Spec]:
     ]
 
 
+def remover(state: State) -> list[Spec]:
+    """The control that takes the visitor's file away, if there is one."""
+    button = controls.button(t("upload.forget"), {"forget": ""})
+    return [controls.buttons("forget", [button], style="links")] if of(state).source else []
+
+
 def _show_own(state: State, *_: str) -> Mapping[str, Any]:
     source = of(state).source
     return {"data": source} if source else {}

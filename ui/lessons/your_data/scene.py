@@ -1,8 +1,7 @@
-"""The scene: the question and the rates beside the pictures, and the rest folded away."""
+"""The scene: the question and the rate beside the moving fit, and the rest a click away."""
 
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate
 from typing import Any
 
 from core import fitting
@@ -23,8 +22,7 @@ from .run import Result
 from .settings import NETWORK, VIEWS
 
 _NO_TARGET = [f"fit.{why}_column" for why in ("constant", "empty", "date", "text")]
-_ROOM = 125  # for switches, in characters: about three rows of them
-_AROUND = 4  # what a switch takes beyond its name
+_ROOM = 32  # for the names of the features, in characters
 
 
 def scene(state: State, result: Result) -> Scene:
@@ -40,30 +38,21 @@ def scene(state: State, result: Result) -> Scene:
     focus_first = sorted(in_order, key=lambda track: track is not tracks[result.focus])
     panels = [
         pictures.model(state, problem, focus_first),
-        *pictures.landscape(state, problem, in_order),
-        model_panels.losses(problem, in_order),
+        *(pictures.landscape(state, problem, in_order) if state["map"] or state["solid"] else ()),
+        model_panels.losses(problem, in_order, scale=state["chart"]),
     ]
-    views = {name: t(f"your_data.view.{name}") for name in VIEWS}
-    bar = [controls.dimension_switch(state)]
-    if problem.outputs == 1:
-        bar.insert(0, controls.choice(state, "view", views, description=t("control.picture")))
-    side = [_sources(state), *_question(state, problem), _kind(state), *_rates(state, result)]
+    side = [*_sources(state), *_question(state), *_rates(state, result)]
     if len(tracks) > 1:
         names = {str(i + 1): track.label for i, track in tracks.items()}
         side.append(controls.select("focus", t("your_data.focus"), str(result.focus + 1), names))
-    plan = result.fit.plan  # left to `core`, a network on a large table takes batches
-    unset = (
-        str(plan.batch_size) if plan.per_epoch > 1 and not state["batch"] else t("fits.all_rows")
-    )
-    batch = fit_runs.optional_field(state, "batch", t("your_data.setting.batch"), unset)
-    side += [_select(state, "scaling", fitting.SCALINGS), batch, racers.adder()]
+    side += _more(state, result)
     return Scene(
         in_order,
         panels,
         remarks.intro(state, result),
         story=words.story(state, result, looks),
         controls=side,
-        bar=bar,
+        bar=[_views(state, problem)],
         table=coefficients.table(state["data"], result),
         folds=[
             *(fold(state, result) for fold in (form.fold, _settings, _knobs)),
@@ -83,31 +72,71 @@ def waiting(state: State) -> Scene:
     return Scene([], [panel], story=[awaiting.sentence(state)], layout="waiting")
 
 
-def _sources(state: State) -> Spec:
-    items = [controls.preset(state, sample(n).title, {"data": sample(n)}) for n in SAMPLES]
-    items += own_file.buttons(state)
-    return controls.buttons("data", items, description=t("your_data.samples"))
+def _views(state: State, problem: Problem) -> Spec:
+    """The model alone, its residuals, or the model beside the loss."""
+    views: dict[str, Spec] = {name: {"view": name, "map": False, "solid": False} for name in VIEWS}
+    if problem.outputs > 1:
+        del views["residuals"]
+    if problem.size > 1:
+        views |= {"map": {"map": True, "solid": False}, "solid": {"solid": True}}
+    alone = state["view"] if state["view"] in views else "fit"
+    shown = "solid" if state["solid"] else "map" if state["map"] else alone
+    items = [
+        controls.button(t(f"your_data.view.{name}"), state.spell(**values), pressed=name == shown)
+        for name, values in views.items()
+    ]
+    return controls.buttons("view", items, style="segments", description=t("control.picture"))
 
 
-def _question(state: State, problem: Problem) -> list[Spec]:
-    """Predict [price] from [area], with a switch for each further column."""
-    source, chosen = state["data"], state["features"]
-    names = {j: source.label(name) for j, name in enumerate(source.names, start=1)}
+def _sources(state: State) -> list[Spec]:
+    options, own = {name: sample(name).title for name in SAMPLES}, own_file.of(state).source
+    if own:
+        options = {"own": short(own.title, 30), **options}
+    table = controls.select("table", t("your_data.samples"), state["data"].sample or "own", options)
+    return [table, *own_file.remover(state)]
+
+
+def _columns(state: State) -> dict[int, str]:
+    source = state["data"]
+    return {j: source.label(name) for j, name in enumerate(source.names, start=1)}
+
+
+def _question(state: State) -> list[Spec]:
+    """Predict [price] from [area]."""
+    source, chosen, names = state["data"], state["features"], _columns(state)
     findings = source.suggestion(state["target"]).findings
     unfit = source.numbers([f.figures["name"] for f in findings if f.kind in _NO_TARGET])
     targets = _spelled({j: name for j, name in names.items() if j not in unfit})
     target = controls.select("target", t("your_data.predict"), str(state["target"]), targets)
     del names[state["target"]]
-    sets = {name: t(f"your_data.features.{name}") for name in ("suggested", "all")}
-    several = {"": t("your_data.features.several", count=len(chosen))} if len(chosen) > 1 else {}
-    options = several | _spelled(names) | (sets if len(names) > 1 else {})
-    features = controls.select(
-        "choose", t("your_data.from"), "" if several else str(chosen[0]), options
-    )
-    used = len(chosen) - len(problem.design.columns_left_out)
-    return (
-        [target, features, _switches(state, names, used)] if len(names) > 1 else [target, features]
-    )
+    listed = t("app.comma").join(names[j] for j in chosen)
+    if len(listed) > _ROOM:
+        listed = t("your_data.features.count", count=len(chosen))
+    sets = {name: t(f"your_data.features.{name}") for name in ("several", "suggested", "all")}
+    options = ({"": listed} if len(chosen) > 1 else {}) | _spelled(names)
+    value = "" if len(chosen) > 1 else str(chosen[0])
+    options |= sets if len(names) > 1 else {}
+    return [target, controls.select("choose", t("your_data.from"), value, options)]
+
+
+def _more(state: State, result: Result) -> list[Spec]:
+    """What one changes while watching the picture, but a beginner can do without."""
+    label = t("your_data.fewer" if state["more"] else "your_data.more")
+    switch = controls.button(label, state.offer({"more": not state["more"]}))
+    opener = controls.buttons("more", [switch], style="links")
+    if not state["more"]:
+        return [opener]
+    plan = result.fit.plan  # left to `core`, a network on a large table takes batches
+    in_batches = plan.per_epoch > 1 and not state["batch"]
+    unset = str(plan.batch_size) if in_batches else t("fits.all_rows")
+    return [
+        opener,
+        *_switches(state, result.problem),
+        _kind(state),
+        _select(state, "scaling", fitting.SCALINGS),
+        fit_runs.optional_field(state, "batch", t("your_data.setting.batch"), unset),
+        racers.adder(),
+    ]
 
 
 def _kind(state: State) -> Spec:
@@ -118,21 +147,17 @@ def _kind(state: State) -> Spec:
     return controls.choice(state, "hidden", options, description=t("your_data.setting.model"))
 
 
-def _switches(state: State, names: dict[int, str], used: int) -> Spec:
-    """One for each column. Where they are too many: the first in use, and a way to the rest."""
-    chosen, labels = state["features"], {j: short(name, 22) for j, name in names.items()}
-    in_use_first = sorted(labels, key=lambda j: j not in chosen)
-    ends = accumulate(len(labels[j]) + _AROUND for j in in_use_first)
-    fitting_in = sorted(j for j, end in zip(in_use_first, ends, strict=True) if end <= _ROOM)
+def _switches(state: State, problem: Problem) -> list[Spec]:
+    """One for each column, if there is a choice."""
+    chosen, names = state["features"], _columns(state)
     items = [
-        controls.button(labels[j], {"toggle": str(j)}, pressed=j in chosen, hint=names[j])
-        for j in (labels if state["every_switch"] else fitting_in)
+        controls.button(short(name, 22), {"toggle": str(j)}, pressed=j in chosen, hint=name)
+        for j, name in names.items()
+        if j != state["target"]
     ]
-    if rest := len(labels) - len(fitting_in):
-        label = t(f"your_data.features.{'fewer' if state['every_switch'] else 'more'}", count=rest)
-        items.append(controls.button(label, state.spell(every_switch=not state["every_switch"])))
-    heading = t("your_data.switches", count=used, total=len(names))
-    return controls.buttons("toggle", items, heading)
+    used = len(chosen) - len(problem.design.columns_left_out)
+    heading = t("your_data.switches", count=used, total=len(items))
+    return [controls.buttons("toggle", items, heading)] if len(items) > 1 else []
 
 
 def _spelled(names: dict[int, str]) -> dict[str, str]:

@@ -9,10 +9,11 @@ from core import fitting
 from core.fitting.data.columns import likely_positive
 from core.fitting.data.suggestion import Suggestion
 
+from ...scenes import charts
 from ...settings import formula_runs, network_shape, racers, remedies, schedules
 from ...settings.kinds import SEED, Choice, Flag, Maybe, Number, Setting, Several
 from ...settings.racers import Racer
-from ...settings.state import FILE, OFFERED, Command, State
+from ...settings.state import FILE, OFFERED, UNCHOSEN, Command, State
 from ...texts import wording
 from ...uploads import awaiting
 from ...uploads.sources import Source, SourceKind, sample
@@ -164,7 +165,9 @@ _TABLE = {
 _VIEW = {
     "view": Setting(Choice(VIEWS), "fit"),
     "solid": Setting(Flag(), False),
-    "every_switch": Setting(Flag(), False, ("columns",), linked=_never),
+    "map": Setting(Flag(), False, linked=lambda s: s["map"]),  # of the loss, beside the model
+    "more": Setting(Flag(), False, linked=lambda s: s["more"]),  # controls, beside the picture
+    **charts.setting("plain"),
 }
 
 
@@ -191,9 +194,17 @@ def _toggle(state: State, _: str, text: str) -> Values:
 def _choose(state: State, _: str, text: str) -> Values:
     if text == "suggested":
         return {"features": suggested_features(state)}
+    if text == "several":
+        return {"more": True}
     if text == "all":
         return {"features": state["data"].numbers(state["data"].suggestion(state["target"]).usable)}
     return {"features": (int(_COLUMN.read(text)),)} if text else {}
+
+
+def _choose_table(state: State, _: str, text: str) -> Values:
+    if text == "own":
+        return awaiting.COMMANDS["own"](state, "", "")
+    return {"data": SourceKind().read(text)}
 
 
 def _ask_number(state: State, column: str, text: str) -> Values:
@@ -224,6 +235,7 @@ COMMANDS: dict[str, Command] = {
     "schedule_knob": _turn_schedule,
     "toggle": _toggle,
     "choose": _choose,
+    "table": _choose_table,
     "ask_number": _ask_number,
     "ask_class": _ask,
     "reset": _reset,
@@ -237,7 +249,7 @@ def translator(state: State, index: int) -> wording.Translate:
         return offer
 
     def translate(changes: Values) -> Mapping[str, str] | None:
-        """What a remedy changes becomes the visitor's, so that it comes back with the table."""
+        """What a remedy changes comes back with the table, as the visitor's own values do."""
         if (sent := offer(changes)) is None:
             return None
 
@@ -245,7 +257,8 @@ def translator(state: State, index: int) -> wording.Translate:
             setting = state.table[name]
             return sent[name] in map(setting.kind.write, (state[name], setting.default_for(state)))
 
-        offered = filter(None, sent[OFFERED].split(","))
-        return {**sent, OFFERED: ",".join(filter(needs_no_keeping, offered))}
+        offered = list(filter(needs_no_keeping, filter(None, sent[OFFERED].split(","))))
+        unchosen = (name for name in sent if name != OFFERED and name not in offered)
+        return {**sent, OFFERED: ",".join(offered), UNCHOSEN: ",".join(unchosen)}
 
     return translate

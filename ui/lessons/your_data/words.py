@@ -122,7 +122,7 @@ def _against_line(fit: Fit, line: Scores) -> str:
 
 
 def _choices(state: State, result: Result) -> Spec:
-    """The scaling and the rate, what the data allows, and two ways to see a run fail."""
+    """The scaling and the rate, on request what the data allows, and two ways to see a run fail."""
     problem, fit, racer = result.problem, result.fit, state["runs"][result.focus]
     plan, translate = fit.plan, translator(state, result.focus)
     rate = "given" if racer.lr else "chosen" if plan.schedule.name == "constant" else "falling"
@@ -142,7 +142,7 @@ def _choices(state: State, result: Result) -> Spec:
     plain_run = racer.optimizer == "gd" and plan.per_epoch == 1
     limit_kind = "safe" if problem.model.classifies else "own" if plain_run else "plain"
     text = t(
-        "your_data.choices",
+        "your_data.choices" if state["more"] else "your_data.choices_briefly",
         **chosen,
         limit=t(f"your_data.limit.{limit_kind}", limit=problem.max_stable_lr),
         condition=number(problem.condition_number, 3),
