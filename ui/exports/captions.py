@@ -26,7 +26,7 @@ def of(scene: Scene, page: str) -> Spec:
     runs = [_knobs(track) for track in scene.tracks]
     conditions = {tuple(conditions) for _, conditions in runs}
     shared = conditions.pop() if len(conditions) == 1 else ()  # said once, beside the formula
-    comma = t("app.comma")
+    comma = t("slide.comma")
     return {
         "title": t(f"page.{page}.name"),
         "formula": comma.join(filter(None, [*map(_formula, subjects[:1]), *shared])),
@@ -75,7 +75,7 @@ def _loss(problem: Problem, height: str) -> str:
     if problem.hidden:
         activation = problem.settings["activation"]
         parts.append(t("slide.hidden", sizes=problem.hidden, activation=activation))
-    return t("app.comma").join(parts)
+    return t("slide.comma").join(parts)
 
 
 def _knobs(track: Track) -> tuple[list[str], list[str]]:
@@ -99,7 +99,7 @@ def _knobs(track: Track) -> tuple[list[str], list[str]]:
     told = {k: v for k, v in knobs.items() if v > _SLIGHT or v != optimizer.knobs[k].default}
     parts = [name] * (not named) + rate * optimizer.has_rate + _equalities(told)
     if schedule.name != "constant":
-        how = t("app.comma").join(_equalities(schedule.knobs))
+        how = t("slide.comma").join(_equalities(schedule.knobs))
         conditions.append(t("slide.schedule", name=t(f"schedule.{schedule.name}"), knobs=how))
     return parts, conditions
 

@@ -12,7 +12,6 @@ from core.fitting.samples import experiments
 from ...settings.state import State
 from ...shell import notes
 from ...texts import markdown, number, numbers, refusal, spoken, t
-from ...texts.names import built_in
 from . import points
 
 _TRIES = 20
@@ -23,7 +22,7 @@ def point_table(state: State) -> None:
         return
     with box:
         st.caption(markdown(t("regression.edit_hint")))
-        frame = points.frame(state).rename(columns=built_in)
+        frame = points.frame(state).rename(columns=points.labels(state))
         # The editor keeps its edits by key, and these are already among the points.
         key = f"points-{hash(points.current(state))}"
         edited = st.data_editor(frame, num_rows="dynamic", hide_index=True, width=420, key=key)

@@ -12,7 +12,9 @@ from core.fitting.samples.datasets import DATASETS
 
 from ...scenes.fit_panels import View
 from ...settings.kinds import Number, SettingError, Several
+from ...settings.naming import Name
 from ...settings.state import State
+from ...texts import names
 
 Points = tuple[tuple[float, float], ...]
 Values = Mapping[str, Any]
@@ -45,6 +47,21 @@ class PointsKind:
 KIND = PointsKind()
 
 
+class LabelsKind:
+    """In a link: `size,price`."""
+
+    _pair = Several(Name(), 2, 2)
+
+    def read(self, text: str) -> tuple[str, ...]:
+        labels = self._pair.read(text)
+        if len({"", *labels}) < 3:
+            raise SettingError("regression.labels")
+        return labels
+
+    def write(self, labels: Sequence[str]) -> str:
+        return self._pair.write(labels)
+
+
 def checked(points: Iterable[Sequence[float]]) -> Points:
     """Edited points as a setting, to eight digits so that the link stays short."""
     return KIND.read(",".join(f"{x:.8g}:{y:.8g}" for x, y in points))
@@ -57,6 +74,19 @@ def built_in(name: str) -> Points:
 
 def current(values: Values) -> Points:
     return values["points"] or built_in(values["data"])
+
+
+def are_own(values: Values) -> bool:
+    """Whether so few of the data set's points are left that these are other data."""
+    usual = built_in(values["data"])
+    return 2 * len(set(usual).intersection(current(values))) < len(usual)
+
+
+def labels(values: Values) -> dict[str, str]:
+    """What to call each of the two columns of `frame`."""
+    columns = DATASETS[values["data"]].frame.columns
+    usual = ("x", "y") if are_own(values) else map(names.built_in, columns)
+    return dict(zip(columns, values["labels"] or usual, strict=True))
 
 
 def frame(values: Values) -> pd.DataFrame:

@@ -13,22 +13,25 @@ from ...scenes import controls, fit_panels, layers
 from ...scenes.scene import Panel, Scene, Spec, Track
 from ...settings import fit_runs, questions, racers
 from ...settings.state import State
-from ...texts import number, numbers, spoken, t, wording
-from ...texts.names import built_in
+from ...texts import notation, number, numbers, spoken, t, wording
 from . import points, settings
 from .run import train
 
-_MAP_REACH = 0.3  # the map holds every line that misses the best by this share of the picture
+_BLANKS = ("theta", "g", "next", "move")  # of the worked step, one set for each parameter
 _COLUMNS = ("run", "steps", "line", "exact", "loss", "r2", "rmse", "limit", "verdict")
 
 
 def scene(state: State, fit: Fit) -> Scene:
     track = fit_panels.track(fit, *racers.look(state["optimizer"]), among=8)
-    fold = fit_runs.groups(state)
-    fold.append((t("control.start"), [_start_field(state)]))
+    fold = [
+        (t("regression.group.loss"), _convention(state, fit)),
+        (t("regression.group.line"), _line_fields(state)),
+        *fit_runs.groups(state),
+    ]
+    chart = fit_panels.loss_chart([track], scale=state["chart"])
     picture = Scene(
         [track],
-        [_scatter(state, track), _map(state, track), fit_panels.loss_chart([track])],
+        [_scatter(state, track), _map(state, track), chart],
         t("regression.hand_intro" if state["hand"] else "regression.intro"),
         story=[_own_line(state, fit) if state["hand"] else fit_runs.story(state, fit)],
         controls=_controls(state, track),
@@ -43,20 +46,34 @@ def scene(state: State, fit: Fit) -> Scene:
     return questions.pose(picture, state, settings.QUIZ, fit)
 
 
-def _start_field(state: State) -> Spec:
-    return controls.field(state, "start", t("regression.column.line"), part="start", short=False)
+def _parameters() -> tuple[str, ...]:
+    return notation.parameters((t("fits.intercept"), t("regression.slope")))
+
+
+def _line_fields(state: State) -> list[Spec]:
+    start = t("regression.start", names=_parameters())
+    scales = {False: t("regression.true_angles"), True: t("regression.stretched")}
+    usual = ", ".join(points.labels(state).values())
+    return [
+        controls.field(state, "start", start, part="start", short=False),
+        controls.field(state, "labels", t("regression.labels"), short=False, placeholder=usual),
+        controls.choice(state, "stretch", scales, label=t("regression.scales")),
+    ]
 
 
 def _scatter(state: State, track: Track) -> Panel:
     problem, path = track.subject.problem, track.subject.run.path
-    view = points.view(state)
+    view, labels = points.view(state), points.labels(state)
     scatter = state.remember(
-        "scatter", (problem, view), lambda: fit_panels.Scatter(problem, view=view, name=built_in)
+        "scatter",
+        (problem, view, labels),
+        lambda: fit_panels.Scatter(problem, view=view, name=labels.__getitem__),
     )
     panel = scatter.panel([track], "squares" if state["hand"] else "gaps")
     across = views.line(problem, x=np.array(view[0]))
     at_start = np.broadcast_to(path[0], path.shape)
-    panel.layers.insert(0, layers.model(track, *across, at_start, "line", colour="rule"))
+    panel.layers.insert(0, layers.model(track, *across, at_start, "line", colour="curve"))
+    panel.layers.append(layers.label(_along_start(state), t("regression.starting_line")))
     panel.title = t("regression.scatter")
     panel.pick = layers.pick("point", drag=False, points=points.current(state))
     panel.handles = [
@@ -66,17 +83,28 @@ def _scatter(state: State, track: Track) -> Panel:
     return panel
 
 
+def _along_start(state: State) -> list[float]:
+    """A place for the starting line's name: on it, in view, and as far as can be from a point."""
+    (left, right), (bottom, top) = points.view(state)
+    intercept, slope = state["start"]
+    x = left + np.linspace(0.22, 0.72, 11) * (right - left)
+    places = np.column_stack([x, intercept + slope * x])
+    apart = (places[:, None] - points.current(state)) / (right - left, top - bottom)
+    in_view = (bottom < places[:, 1]) & (places[:, 1] < top)
+    best: list[float] = places[np.argmax(np.hypot(*apart.T).min(axis=0) * in_view)].tolist()
+    return best
+
+
 def _map(state: State, track: Track) -> Panel:
-    fit, (_, (bottom, top)) = track.subject, points.view(state)
-    view = experiments.window(fit.problem, _MAP_REACH * (top - bottom), state["start"])
-    names = t("fits.intercept"), t("regression.slope")
+    fit, names, equal = track.subject, _parameters(), not state["stretch"]
+    view = settings.map_view(state, fit.problem)
     landscape = state.remember(
         "map",
-        (fit.problem, view, names),
-        lambda: fit_panels.LossMap(fit.problem, geometry.find_plane([fit]), view, False, names),
+        (fit.problem, view, names, equal),
+        lambda: fit_panels.LossMap(fit.problem, geometry.find_plane([fit]), view, equal, names),
     )
     panel = landscape.panel([track], state["solid"], start="start")
-    panel.title = t("regression.map")
+    panel.title, panel.weight = t("regression.map"), 1.6 if state["solid"] else 1.0
     return panel
 
 
@@ -98,21 +126,22 @@ def _data_button(state: State, name: str) -> Spec:
 def _controls(state: State, track: Track) -> list[Spec]:
     fit = track.subject
     sets = [_data_button(state, name) for name in points.NAMES]
-    losses = {name: t(f"regression.loss.{name}") for name in fitting.LOSSES}
     guide = fit_panels.guide(fit.problem) if state["optimizer"] == "gd" else None
-    limit = _limit(fit)
-    label = t("regression.convention", count=fit.problem.count)
-    stable = [controls.buttons("limit", [], t("regression.limit", limit=limit))] if limit else []
     ways = {False: t("regression.by_descent"), True: t("regression.by_hand")}
     return [
-        controls.buttons("data", sets, description=t("regression.data")),
+        controls.buttons("data", sets, t("regression.data"), note=t("regression.click")),
         controls.choice(state, "hand", ways, part="start", description=t("regression.who")),
         controls.rate("lr", t("control.rate"), track.lr, track.colour, guide),
-        controls.choice(state, "loss", losses, label=label),
-        *stable,
-        controls.field(state, "ask", t("regression.ask", **_names(fit))),
+        controls.field(state, "ask", t("regression.ask", **_names(state))),
         controls.buttons("answer", [], _prediction(state, fit)),
     ]
+
+
+def _convention(state: State, fit: Fit) -> list[Spec]:
+    losses = {name: t(f"regression.loss.{name}") for name in fitting.LOSSES}
+    label = t("regression.convention", count=fit.problem.count)
+    note = t("regression.limit", limit=limit) if (limit := _limit(fit)) else ""
+    return [controls.choice(state, "loss", losses, label=label, note=note)]
 
 
 def _limit(fit: Fit) -> float | None:
@@ -126,11 +155,11 @@ def _prediction(state: State, fit: Fit) -> str:
         ("own_answer", fit.run.path[0]) if state["hand"] else ("answer", fit.run.path[-1])
     )
     _, basis = views.line(fit.problem, x=np.array([state["ask"]]))
-    return t(f"regression.{whose}", value=float(basis[0] @ theta), **_names(fit))
+    return t(f"regression.{whose}", value=float(basis[0] @ theta), **_names(state))
 
 
-def _names(fit: Fit) -> dict[str, str]:
-    return {"feature": built_in(fit.terms[0]), "target": built_in(fit.problem.settings["target"])}
+def _names(state: State) -> dict[str, str]:
+    return dict(zip(("feature", "target"), points.labels(state).values(), strict=True))
 
 
 def _readouts(state: State, track: Track) -> list[Spec]:
@@ -139,14 +168,18 @@ def _readouts(state: State, track: Track) -> list[Spec]:
     columns = {"loss": run.loss, "lr": run.rates}
     for j in range(2):
         columns |= {f"theta{j}": run.path[:, j], f"g{j}": run.gradients[:, j]}
-        columns[f"next{j}"] = following[:, j]
-    line = t("regression.line", **_names(fit))
+        columns |= {f"next{j}": following[:, j], f"move{j}": following[:, j] - run.path[:, j]}
+    line = t("regression.line", **_names(state))
     now = [line, t("regression.loss_now", best=number(fit.min_loss, 6))]
     rule = "plain" if state["optimizer"] == "gd" else "other"
-    step = [t(f"regression.{rule}.{name}") for name in ("intercept", "slope")]
+    step = [
+        t(f"regression.{rule}", name=name, **{blank: f"{{{blank}{j}}}" for blank in _BLANKS})
+        for j, name in enumerate(_parameters())
+    ]
     readouts = [layers.readout(track, now, columns, of="point")]
     if not state["hand"]:
-        readouts.append(layers.readout(track, step, columns, {"g0": "slope", "g1": "slope"}))
+        colours = {"g0": "slope", "g1": "slope", "move0": "move", "move1": "move"}
+        readouts.append(layers.readout(track, step, columns, colours))
     return readouts
 
 
@@ -169,7 +202,8 @@ def _table(state: State, fit: Fit) -> Spec:
         )
         button = fit_runs.preset(state, t("fits.watch"), values)
         rows.append([label, *_figures(done), wording.sentence("", done.run.verdict, [button])])
-    return wording.table([t(f"regression.column.{name}") for name in _COLUMNS], rows)
+    heads = [t(f"regression.column.{name}", names=_parameters()) for name in _COLUMNS]
+    return wording.table(heads, rows)
 
 
 def _figures(fit: Fit) -> list[str]:

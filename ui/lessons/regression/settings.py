@@ -2,11 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
 from core import fitting
 from core.fitting import Fit
 from core.fitting.samples import experiments
 from core.fitting.samples.datasets import DATASETS
 
+from ...scenes import charts
+from ...scenes.fit_panels import View
 from ...settings import fit_runs, questions
 from ...settings.kinds import RATE, Choice, Flag, Maybe, Number, Setting, Several
 from ...settings.questions import Question
@@ -17,6 +21,7 @@ from .points import Values
 # The textbook runs start so near the answer that the line barely moves. These do not.
 _WRONG_LINES = {"pizza": (12.0, -0.6), "twenty_points": (12.0, -0.5), "noisy_line": (0.0, 0.0)}
 _ASKED = {"pizza": 12.0, "twenty_points": 12.0, "noisy_line": 1.5}
+_MAP_REACH = 0.3  # the map holds every line that misses the best by this share of the picture
 _GRIPS = (0.12, 0.93)  # how far across the picture the line's two handles are
 
 
@@ -36,6 +41,11 @@ def _tolerance(values: Values) -> float:
     return float(stop.gradient or stop.loss_change)
 
 
+def _stretch(values: Values) -> bool:
+    """With one scale, these two bowls are bare stripes, and the first steps hide under the ring."""
+    return values["data"] in ("pizza", "twenty_points") and not points.are_own(values)
+
+
 _DATA = ("data",)
 _TABLE = {
     "data": Setting(Choice(points.NAMES), "pizza"),
@@ -48,7 +58,10 @@ _TABLE = {
     "lr": Setting(RATE, _rate, _DATA, suits=("optimizer",)),
     "hand": Setting(Flag(), False, ("data", "optimizer", "lr"), linked=lambda s: s["hand"]),
     "ask": Setting(points.COORDINATE, lambda s: _ASKED[s["data"]], _DATA),
+    "labels": Setting(Maybe(points.LabelsKind(), ""), None, _DATA, linked=lambda s: s["labels"]),
     "solid": Setting(Flag(), False),
+    "stretch": Setting(Flag(), _stretch, suits=("data", "points")),
+    **charts.setting("log"),
 }
 
 EXPERIMENTS: dict[str, dict[str, Any]] = {
@@ -84,6 +97,21 @@ def grips(values: Values) -> list[tuple[float, float]]:
     intercept, slope = values["start"]
     across = (left + share * (right - left) for share in _GRIPS)
     return [(x, min(max(intercept + slope * x, bottom), top)) for x in across]
+
+
+def map_view(values: Values, problem: fitting.Problem) -> View:
+    """It holds the start and the minimum, and grows in jumps, so that a drag seldom moves it."""
+    bottom, top = points.view(values)[1]
+    if values["stretch"]:
+        return experiments.window(problem, _MAP_REACH * (top - bottom), values["start"])
+    assert problem.exact is not None
+    usual = (0.0, 0.0) if points.are_own(values) else _WRONG_LINES[values["data"]]
+    middle = (problem.exact + usual) / 2
+    half = 0.75 * float(np.linalg.norm(problem.exact - usual)) or 1.0
+    while abs(values["start"] - middle).max() > half:
+        half *= 1.5
+    (left, low), (right, high) = (middle - half).tolist(), (middle + half).tolist()
+    return (left, right), (low, high)
 
 
 def _drag(state: State, which: str, text: str) -> Values:

@@ -1,6 +1,6 @@
 /** Lines of arithmetic whose blanks are filled with the numbers of the step on show. */
 
-import { element, setText, whenChanged } from "./dom.js";
+import { element, setData, setText, whenChanged } from "./dom.js";
 import { format } from "./numbers.js";
 
 /** @import { Clock } from "./clock.js" */
@@ -55,6 +55,7 @@ export class Readout {
    * @param {Track[]} tracks
    */
   draw(clock, tracks) {
+    setData(this.node, { stepping: !clock.playing && !clock.ended });
     const rows = this.readouts.map(({ track, of }) => {
       const { from, to } = clock.cursor(tracks[track]);
       return of === "step" ? from : to;
