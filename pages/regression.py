@@ -13,10 +13,9 @@ state = page.begin("regression", SETTINGS, COMMANDS)
 @page.live(state)
 def regression() -> None:
     with waiting.progress(t("app.running")) as progress:
-        fit = state.attempt(lambda values: run(values, progress))
-    component.show(scene(state, fit), state)
+        fit = component.play(state, run, scene, progress)
     extras.point_table(state)
-    extras.gradients(state, fit)
+    extras.gradients(state, fit())
     notes.rules(state, [state["optimizer"]])
 
 

@@ -228,6 +228,8 @@ def test_a_random_walk_loses_no_value(tab, network):
                 name, value = "seed", str(draw.randrange(1, 1000))
                 if path(tab) == "/check":
                     name, value = "example", draw.choice(["sign", "no_intercept", "right"])
+                elif path(tab) == "/examples":
+                    name, value = "example", draw.choice(["ravine", "adagrad", "parabola"])
                 player_of(tab).evaluate("(root, change) => root.player.send(change)", {name: value})
                 settled(player_of(tab))
                 tab.wait_for_url(re.compile(f"{name}={value}&"))

@@ -21,6 +21,16 @@ def test_it_opens_playing_and_prices_a_pizza(visit):
     expect(page.get_by_test_id("readout")).to_contain_text("y = 4.02146 + 3.00706 × x")
 
 
+def test_the_worked_step_is_there_for_a_pause_and_not_at_rest(visit):
+    player = drawn(visit("/regression?start=0,0&at=1"))
+    # From zero, the intercept's gradient is minus the mean price.
+    step = player.get_by_text(re.compile("^intercept: "))
+    expect(step).to_have_text("intercept: 0 − 0.01 × (−12.9) = 0.129, a move of 0.129")
+    expect(step).to_be_visible()
+    to_end(player)
+    expect(step).to_be_hidden()
+
+
 def test_the_line_is_dragged_by_hand_and_then_left_to_descent(visit):
     page = visit("/regression?at=0")
     player = drawn(page)
@@ -43,6 +53,7 @@ def test_the_line_is_dragged_by_hand_and_then_left_to_descent(visit):
 def test_the_other_convention_diverges_and_the_remedy_mends_it(visit):
     page = visit("/regression?solid=1")
     player, story = drawn(page), page.get_by_test_id("story")
+    player.get_by_text("More settings").click()
     player.get_by_role("button", name="mean (1/m)", exact=True).click()
     expect(story).to_contain_text("Diverged")
     story.get_by_role("button", name="Use the rate").click()

@@ -20,6 +20,7 @@ from ui.settings.state import State
 
 learning_rate = lesson_of("learning_rate")
 check = lesson_of("check")
+examples = lesson_of("examples")
 maps = lesson_of("maps")
 network = lesson_of("network")
 race = lesson_of("race")
@@ -42,6 +43,7 @@ PAGES = {
     "batches": (batches, batches.run, batches.scene),
     "maps": (maps, maps.run, maps.scene),
     "network": (network, network.run, network.scene),
+    "examples": (examples, examples.run, examples.scene),
     "your_data": (settings, running.run, staging.scene),
     "check": (check, check.run, check.scene),
 }

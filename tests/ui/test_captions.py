@@ -1,28 +1,21 @@
 """What a slide says beside its pictures."""
 
 import re
-from contextvars import copy_context
 
 import pytest
 
-from tests.ui.test_any_request import PAGES
 from ui.exports import captions
+from ui.lessons import pages
 from ui.player import assets
-from ui.settings import links, naming
-from ui.settings.state import State
+from ui.settings import links
+from ui.settings.fragments import SceneLink
 
 
 def caption(page, **link):
-    lesson, run, scene = PAGES[page]
-    state = State(page, lesson.SETTINGS | naming.SETTINGS | links.COMMON, lesson.COMMANDS)
-    state.open(link)
+    path = page.replace(pages.LANDING, "")
+    state = pages.state_of(SceneLink.read(f"{path}?{links.query(link)}"))
     assert not state.problems
-
-    def worded():
-        naming.adopt(state)
-        return captions.of(scene(state, run(state)), page)
-
-    return copy_context().run(worded)
+    return captions.of(pages.scene_of(state), page)
 
 
 @pytest.mark.parametrize(

@@ -122,7 +122,7 @@ def test_a_handle_moves_its_own_end_and_descent_waits():
     assert intercept + slope * left[0] == pytest.approx(left[1], abs=1e-3)
     assert intercept + slope * right[0] == pytest.approx(20, abs=1e-3)
     assert visit.scene.paused
-    assert "squares" in [layer["style"] for layer in visit.scene.panels[0].layers]
+    assert "squares" in [layer.get("style") for layer in visit.scene.panels[0].layers]
     visit.state.dragging = False
     visit.send(visit.scene.story[0]["actions"][0]["set"])
     assert not visit.scene.paused

@@ -126,7 +126,7 @@ def test_a_lines_limit_loss_and_prediction_are_those_of_its_points(seed):
     loss = ((12 - 0.6 * x - y) ** 2).sum() / (8, 16, 1)[seed % 3]
     assert said("loss of #", by_hand.scene.story[0]["text"]) == pytest.approx(loss, rel=1e-3)
     assert said("= #", label(by_hand, "answer")) == 10.8
-    limit = said("under #", label(by_hand, "limit"))
+    limit = said("under #", by_hand.scene.folds[1]["groups"][0]["controls"][0]["note"])
     assert said("#", by_hand.scene.table["rows"][0][7]) == pytest.approx(limit, rel=1e-3)
 
     under, over = (Visit("regression", **link, lr=str(share * limit)) for share in (0.98, 1.02))

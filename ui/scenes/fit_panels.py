@@ -100,7 +100,7 @@ class LossMap:
     def names(self) -> tuple[str, ...]:
         """Of the two axes, and of the height."""
         if self._axes:
-            return *self._axes, t("picture.loss")
+            return *notation.parameters(self._axes), t("picture.loss")
         if self.plane.weights is None:
             return t("fits.first_direction"), t("fits.second_direction"), t("picture.loss")
         terms = self.problem.names

@@ -17,6 +17,7 @@ _GROUPS = {
         "batches": "pages/batches.py",
         "maps": "pages/maps.py",
         "network": "pages/network.py",
+        "examples": "pages/examples.py",
     },
     "own": {"your_data": "pages/your_data.py", "check": "pages/check.py"},
 }

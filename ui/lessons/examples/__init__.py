@@ -1,0 +1,1 @@
+"""Runs that textbooks print, each made by the page that its link opens."""
