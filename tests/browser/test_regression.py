@@ -14,6 +14,7 @@ def test_it_opens_playing_and_prices_a_pizza(visit):
     box.fill("16")
     box.press("Enter")
     expect(player).to_contain_text("price = 17.59")
+    player.get_by_text("This run in figures").click()
     player.get_by_role("row", name="Noisy line").get_by_role("button").click()
     settled(player)
     to_end(player)
@@ -74,6 +75,7 @@ def test_points_are_edited_on_the_plot_and_in_the_table(visit):
     editor.fill("2")
     editor.press("Enter")
     expect(page).to_have_url(re.compile("points=6(:|%3A)2(,|%2C)10"))
+    player.get_by_text("This run in figures").click()
     # The least squares line through (6, 2), (10, 13), (14, 17.5) and (18, 18).
     expect(player.get_by_role("row", name="This run")).to_contain_text("−3.125, 1.3125")
 

@@ -5,7 +5,6 @@ keeps its own figures: hold on to it (`State.remember`) for as long as its probl
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -183,28 +182,25 @@ class Scatter:
         along = np.linspace(left, right, 2 if straight else 100)
         self._curve = views.line(problem, self.feature, along)
 
-    def _figure(self, across: str, up: str, key: tuple[tuple[str, str], ...]) -> Figure:
+    def _figure(self, across: str, up: str) -> Figure:
         """Training rows are dots, and test rows are rings."""
-        if (across, up, key) not in self._figures:
+        if (across, up) not in self._figures:
             test = self.points.test
             traces = [figures.points(self.x[~test], self.y[~test])]
             if test.any():
                 traces.append(figures.points(self.x[test], self.y[test], symbol="circle-open"))
-            traces += [_key_line(self.view, place, *entry) for place, entry in enumerate(key)]
             axes = figures.axis(across, self.view[0]), figures.axis(up, self.view[1])
-            self._figures[across, up, key] = figures.flat(traces, *axes)
-        return self._figures[across, up, key]
+            self._figures[across, up] = figures.flat(traces, *axes)
+        return self._figures[across, up]
 
-    def panel(self, tracks: Sequence[Track], residuals: str = "gaps", keyed: bool = False) -> Panel:
+    def panel(self, tracks: Sequence[Track], residuals: str = "gaps") -> Panel:
         """A line or curve for each track. The first has its residuals: "gaps", "squares" or "".
 
         Those are left out if the model has other features, since they would not end on the curve.
-        `keyed` names the tracks in the top left corner.
         """
         across, up = self._name(self.feature), self._name(self.problem.settings["target"])
-        key = tuple((each.label, each.colour) for each in tracks if keyed)
         description = t("fits.scatter", target=up, feature=across)
-        panel = Panel("scatter", self._figure(across, up, key), [], description, harmless=True)
+        panel = Panel("scatter", self._figure(across, up), [], description, harmless=True)
         logistic = self.problem.logistic
         alone = all(term.column.label == self.feature for term in self.problem.design.terms)
         for each in tracks[:1] if residuals and alone else ():
@@ -213,10 +209,3 @@ class Scatter:
         for each in tracks:
             panel.layers.append(predictions(each, *self._curve, "line", logistic=logistic))
         return panel
-
-
-def _key_line(view: View, place: int, label: str, colour: str) -> Spec:
-    (left, _), (bottom, top) = view
-    words: Spec = {"type": "scatter", "mode": "text", "text": [f" ● {escape(label)}"]}
-    words |= {"x": [left], "y": [top - (0.05 + 0.09 * place) * (top - bottom)], "hoverinfo": "skip"}
-    return words | {"textposition": "middle right", "textfont": {"color": f"@{colour}", "size": 13}}

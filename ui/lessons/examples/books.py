@@ -42,8 +42,9 @@ def _waves(run: str, view: str, end: str) -> Example:
 
 
 def _ravine(run: str, *end: str) -> Example:
-    link = _steps(20, surface="own", f="0.1x1^2 + 2x2^2", view="-11,5,-2.4,3.1", start="-5,-2")
-    return Example("d2l", "race", link | {"runs": run, "names": "x₁,x₂", "loss_name": "f"}, end)
+    link = _steps(20, surface="own", f="0.1x1^2 + 2x2^2", view="-5.6,1.2,-2.5,3.2", start="-5,-2")
+    drawn = {"stretch": "1", "names": "x₁,x₂", "loss_name": "f"}
+    return Example("d2l", "race", link | {"runs": run} | drawn, end)
 
 
 def _fit(file: File, model: str, run: str, **more: str) -> dict[str, str]:
@@ -106,7 +107,9 @@ EXAMPLES = {
     "four_optimizers": Example(
         "saito",
         "race",
-        _steps(30, surface="own", f="x^2/20 + y^2", view="-9,5,-2.3,2.3", start="-7,2")
+        _steps(
+            30, surface="own", f="x^2/20 + y^2", view="-7.8,2.4,-2.3,2.4", start="-7,2", stretch="1"
+        )
         | {"runs": "gd:0.95,momentum:0.1,adagrad:1.5,adam:0.3", "loss_name": "f"},
     ),
     "line_search": Example(

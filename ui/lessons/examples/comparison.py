@@ -68,7 +68,7 @@ def _like(printed: str, value: float) -> str:
 
 def _ends(tracks: Sequence[Track]) -> Spec:
     """Where the book has only a picture."""
-    ends = [f"({spoken(track.subject.path[-1])})" for track in tracks]
+    ends = [f"({spoken(track.subject.path[-1].round(4))})" for track in tracks]
     rows = [
         [t("examples.printed"), *[t("examples.picture")] * len(ends)],
         [t("examples.ours"), *ends],

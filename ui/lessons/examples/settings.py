@@ -3,7 +3,7 @@
 from ...settings import links
 from ...settings.kinds import Choice, Setting
 from ...settings.state import Command
-from ...texts import language, t
+from ...texts import joined, language, t
 from ...uploads import own_file
 from ...uploads.sources import SourceKind, sample
 from .books import EXAMPLES
@@ -17,11 +17,13 @@ COMMANDS: dict[str, Command] = own_file.COMMANDS
 
 
 def link(name: str) -> dict[str, str]:
-    """An ordinary link to the example's page, with its title, and the name of any file it needs."""
-    example = EXAMPLES[name]
-    words = {"scene": name, "title": title(name)}
+    """An ordinary link to the example's page. It names any file it needs, and the book's end."""
+    example, said = EXAMPLES[name], []
     if example.file:
-        words["question"] = t("examples.needs", file=example.file.name)
+        said.append(t("examples.runs_on", file=example.file.name))
+    if example.end:
+        said.append(t("examples.ends", end=[text.replace("-", "−") for text in example.end]))
+    words = {"scene": name, "title": title(name), "question": joined(said)}
     return {"v": links.VERSION, **example.link, **words, "lang": language.get()}
 
 

@@ -9,7 +9,7 @@ from core.fitting import Fit
 from core.fitting.report import geometry, views
 from core.fitting.samples import experiments
 
-from ...scenes import controls, fit_panels, layers
+from ...scenes import controls, directions, fit_panels, layers
 from ...scenes.scene import Panel, Scene, Spec, Track
 from ...settings import fit_runs, questions, racers
 from ...settings.state import State
@@ -43,7 +43,18 @@ def scene(state: State, fit: Fit) -> Scene:
         once_moved=state.spell(hand=False) if state["hand"] else {},
         layout="regression",
     )
+    if not state["hand"]:
+        _offer_directions(picture, state, track)
     return questions.pose(picture, state, settings.QUIZ, fit)
+
+
+def _offer_directions(picture: Scene, state: State, track: Track) -> None:
+    """Until that view is on, its switch waits in the fold, beside the loss."""
+    directions.offer(picture, state, track)
+    if picture.bar[0]["set"] == "directions" and not state["directions"]:
+        switch = picture.bar.pop(0)
+        switch["items"][0]["watch"] = True
+        picture.folds[0]["groups"][0]["controls"].append(switch)
 
 
 def _parameters() -> tuple[str, ...]:
@@ -52,12 +63,12 @@ def _parameters() -> tuple[str, ...]:
 
 def _line_fields(state: State) -> list[Spec]:
     start = t("regression.start", names=_parameters())
-    scales = {False: t("regression.true_angles"), True: t("regression.stretched")}
+    scales = {False: t("race.true_angles"), True: t("race.stretch")}
     usual = ", ".join(points.labels(state).values())
     return [
         controls.field(state, "start", start, part="start", short=False),
         controls.field(state, "labels", t("regression.labels"), short=False, placeholder=usual),
-        controls.choice(state, "stretch", scales, label=t("regression.scales")),
+        controls.choice(state, "stretch", scales, label=t("race.scales")),
     ]
 
 
@@ -203,7 +214,7 @@ def _table(state: State, fit: Fit) -> Spec:
         button = fit_runs.preset(state, t("fits.watch"), values)
         rows.append([label, *_figures(done), wording.sentence("", done.run.verdict, [button])])
     heads = [t(f"regression.column.{name}", names=_parameters()) for name in _COLUMNS]
-    return wording.table(heads, rows)
+    return wording.table(heads, rows, fold=t("regression.table"))
 
 
 def _figures(fit: Fit) -> list[str]:

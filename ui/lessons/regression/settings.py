@@ -9,7 +9,7 @@ from core.fitting import Fit
 from core.fitting.samples import experiments
 from core.fitting.samples.datasets import DATASETS
 
-from ...scenes import charts
+from ...scenes import charts, directions
 from ...scenes.fit_panels import View
 from ...settings import fit_runs, questions
 from ...settings.kinds import RATE, Choice, Flag, Maybe, Number, Setting, Several
@@ -61,7 +61,6 @@ _TABLE = {
     "labels": Setting(Maybe(points.LabelsKind(), ""), None, _DATA, linked=lambda s: s["labels"]),
     "solid": Setting(Flag(), False),
     "stretch": Setting(Flag(), _stretch, suits=("data", "points")),
-    **charts.setting("log"),
 }
 
 EXPERIMENTS: dict[str, dict[str, Any]] = {
@@ -121,5 +120,5 @@ def _drag(state: State, which: str, text: str) -> Values:
     return {"start": _TABLE["start"].kind.read(line), "hand": True}
 
 
-SETTINGS = questions.settings(_TABLE, QUIZ)
+SETTINGS = questions.settings(_TABLE, QUIZ) | charts.setting("log") | directions.SETTINGS
 COMMANDS = fit_runs.COMMANDS | questions.commands(QUIZ) | {"point": points.click, "grip": _drag}
