@@ -185,8 +185,8 @@ def test_the_table_has_the_end_points_that_dive_into_deep_learning_prints():
     runs = "gd:0.4,gd:0.6,momentum:0.6:gamma:0.5,adagrad:0.4:eps:1e-6"
     table = show(opened(surface="own", runs=runs, **link)).table
     assert [row[table["heads"].index("Ends at")] for row in table["rows"]] == [
-        "(−0.943467, −7.3e−5)",
-        "(−0.387814, −1,673.365109)",
+        "(−0.943467, −0.000073)",
+        "(−0.387814, −1673.365109)",
         "(0.007188, 0.002553)",
         "(−2.382563, −0.158591)",
     ]
@@ -246,3 +246,10 @@ def test_names_stand_apart_from_each_other_and_from_the_minimum():
     places = [layer["at"] for layer in layers if layer["kind"] in ("name", "target")]
     assert len(places) == 5
     assert min(math.dist(a, b) for a, b in combinations(places, 2)) > 0.3
+
+
+def test_a_diverging_racer_stops_being_drawn_soon_after_it_has_left():
+    layers = show(opened(surface="bowl", runs="gd:1.1,gd:0.1")).panels[0].layers
+    wild, tame = (layer for layer in layers if layer["kind"] == "path")
+    assert 2.5 * 1.2 ** wild["until"] < 6 < 2.5 * 1.2 ** (len(wild["x"]) - 1)
+    assert "until" not in tame

@@ -133,12 +133,16 @@ def _errors(track: Track, run: Run, bowl: Bowl) -> Panel:
     ticks = [0, *(10**n for n in range(0, decades + 1, math.ceil(decades / 4)))]
     named: Spec = {"tickvals": np.log1p(ticks).tolist(), "ticktext": list(map(number, ticks))}
     x = figures.axis(t("player.step"), (0, math.log1p(10**decades)), **named)
-    percent: Spec = {"tickvals": [-1, 0, 1], "ticktext": ["−100%", "0", "100%"]}
-    y = figures.axis("", (-1.25, 1.45), **percent, zeroline=True, zerolinecolor="@rule")
+    # Momentum can overshoot by several times before it gains. A run that diverges leaves instead.
+    peak = 1.0 if run.verdict == "diverged" else abs(shares).max()
+    top = next((top for top in (1, 2, 5, 10, 20) if peak <= 1.15 * top), 50)
+    words = [f"−{100 * top}%", "0", f"{100 * top}%"]
+    percent: Spec = {"tickvals": [-top, 0, top], "ticktext": words}
+    y = figures.axis("", (-1.25 * top, 1.45 * top), **percent, zeroline=True, zerolinecolor="@rule")
     clock, lines = np.log1p(run.step_numbers), []
     for name, (i, colour) in _DIRECTIONS.items():
         lines.append(layers.path(track, clock, shares[:, i], dots=False, colour=colour))
-        at = [x["range"][1], 0.95 if i == 0 else -0.95]
+        at = [x["range"][1], top * (0.95 if i == 0 else -0.95)]
         lines.append(layers.label(at, t(f"directions.{name}"), colour))
     title = t("directions.errors")
     return Panel("errors", figures.flat([], x, y), lines, title, title=title)

@@ -21,6 +21,7 @@ _NEAR = 3  # views' widths from the middle: a map that followed a path further w
 _STRIP = 12  # times as long as it is wide
 _LONGEST_FLOOR = 2  # in 3-D, times its width
 _NUMBERED_HOPS = 8
+_HOPS_OUTSIDE = 3  # later hops of a run that has left for good would only hatch the whole map
 
 
 class Landscape:
@@ -93,6 +94,8 @@ class Landscape:
         paths = [lift(run.path, run.loss) for run in runs]
         for track, run, axes in zip(tracks, runs, paths, strict=True):
             at_edge: Spec = {} if self.is_curve else {"value": self.names[2], "values": run.loss}
+            if run.verdict == "diverged" and not self.is_curve and not solid:
+                at_edge["until"] = self._last_seen(run.path[track.kept]) + _HOPS_OUTSIDE
             panel.layers.append(layers.path(track, *axes, **at_edge))
         if self.is_curve:
             self._follow_out(panel, runs)
@@ -105,6 +108,10 @@ class Landscape:
             panel.pick = layers.pick(start, letters)
             panel.handles = [layers.handle(start, origin, t("picture.start"), letters)]
         return panel
+
+    def _last_seen(self, path: np.ndarray) -> int:
+        away = abs(path - np.mean(self.view, axis=1)).max(axis=1)
+        return int(np.flatnonzero(away < np.ptp(self.view, axis=1).max() / 2).max(initial=0))
 
     def _goal_labels(self) -> list[str]:
         """Each word once: the crosses that follow speak for themselves."""

@@ -15,7 +15,8 @@ def path(
     """A line that grows step by step. With `x` None it runs along the clock.
 
     Styles: `dots` (one a step), `apart` (dots with no line between; flat pictures only), `label`
-    (at its end), `hops` (number the first so many), `colour`, `alpha`, and `value`: once out of
+    (at its end), `hops` (number the first so many), `until` (the line's last record),
+    `colour`, `alpha`, and `value`: once out of
     view, the path is marked at the edge with this name and its `values`, or else its x. In 3-D
     that is always done, by default with the loss.
     """

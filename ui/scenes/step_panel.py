@@ -79,6 +79,7 @@ def plain_update(landscape: Landscape, track: Track, run: Run) -> list[Spec]:
         }
         columns |= {"g": turn * columns["g"], "move": parts.step[:, i]}
         step = "({t})" if name[-1].isdigit() else "{t:sub}"  # θ1(3), since θ1₃ reads as θ₁₃
-        lines = [t("inside.plain", name=name, step=step, sign=sign)]
+        in_words = t("inside.in_words", sign=sign) if landscape.is_curve else ""  # two have no room
+        lines = [t("inside.plain", name=name, step=step, sign=sign) + in_words]
         readouts.append(layers.readout(track, lines, columns, {"g": "slope", "move": "move"}))
     return readouts

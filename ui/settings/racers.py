@@ -4,7 +4,7 @@ In a link: `gd:0.1,momentum:0.01:gamma:0.8,-adam:0.1`, where a minus switches on
 that lets each have its own schedule, that comes last: `gd:0.1:schedule:step:every:50`.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -82,11 +82,14 @@ class Look:
     label: str
     colour: str
     dashed: int
-    in_row: str  # the label without the rate, which its row shows anyway
+    in_row: str  # the label, less what its row shows anyway
 
 
-def looks(racers: Sequence[Racer]) -> list[Look]:
-    """A distinct name and colour for each. A second entry of an optimizer takes a free colour."""
+def looks(racers: Sequence[Racer], in_sight: Collection[str] = ()) -> list[Look]:
+    """A distinct name and colour for each. A second entry of an optimizer takes a free colour.
+
+    `in_sight` are the knobs that a racer's row shows.
+    """
     names = [racer.optimizer for racer in racers]
     free = (
         place for place in range(2 * MOST) if _LOOKS[place : place + 1] not in [(n,) for n in names]
@@ -96,7 +99,7 @@ def looks(racers: Sequence[Racer]) -> list[Look]:
     ]
     result = []
     for i, place in enumerate(places):
-        label, in_row = _labels(racers, i)
+        label, in_row = _labels(racers, i, in_sight)
         dashed = sum(other in places for other in range(place % _COLOURS, place, _COLOURS)) % 3
         result.append(Look(label, f"run{place % _COLOURS}", dashed, in_row))
     return result
@@ -107,7 +110,7 @@ def symbol(knob: str) -> str:
     return t(f"knob.{knob}").split()[-1]
 
 
-def _labels(racers: Sequence[Racer], place: int) -> tuple[str, str]:
+def _labels(racers: Sequence[Racer], place: int, in_sight: Collection[str]) -> tuple[str, str]:
     """Copies of an optimizer are named by what differs: knobs or schedule, or else the rate."""
     racer = racers[place]
     name = t(f"optimizer.{racer.optimizer}.name")
@@ -124,10 +127,12 @@ def _labels(racers: Sequence[Racer], place: int) -> tuple[str, str]:
         name = f"{name} {number(same.index(place) + 1)}"
     rate = [f"{t('player.rate_sign')} = {numbers.as_set(racer.lr)}"] * (len(alike) > len(same))
 
+    shown = [own.get(knob) for knob in in_sight]
+
     def label(parts: list[str]) -> str:
         return t("racers.copy", name=name, what=t("app.comma").join(parts)) if parts else name
 
-    return label(told + rate if racer.lr else told), label(told)
+    return label(told + rate if racer.lr else told), label([p for p in told if p not in shown])
 
 
 def _facts(racer: Racer) -> dict[str, str]:
@@ -208,7 +213,10 @@ def _checked(racers: tuple[Racer, ...]) -> Mapping[str, Any]:
 
 
 def rows(
-    racers: Sequence[Racer], outcomes: Mapping[int, str], guide: RateGuide | None = None
+    racers: Sequence[Racer],
+    outcomes: Mapping[int, str],
+    guide: RateGuide | None = None,
+    in_sight: Collection[str] = (),
 ) -> list[Spec]:
     """One coloured row each: its legend, switch and rate. `outcomes` are verdicts, by place."""
     return [
@@ -224,7 +232,7 @@ def rows(
             switch={"set": f"on:{i}", "on": racer.on},
             badge=wording.badge(outcomes[i]) if i in outcomes else None,
         )
-        for i, (racer, look) in enumerate(zip(racers, looks(racers), strict=True))
+        for i, (racer, look) in enumerate(zip(racers, looks(racers, in_sight), strict=True))
     ]
 
 

@@ -67,7 +67,7 @@ COMMANDS: dict[str, Command] = {
 def rows(state: State, outcomes: Mapping[int, str], guide: RateGuide | None) -> list[Spec]:
     """Each racer's rate, with the chosen knobs under it; then those that all racers share."""
     field, chosen, items = state["runs"], state["sliders"] or (), []
-    rates = racers.rows(field, outcomes, guide)
+    rates = racers.rows(field, outcomes, guide, chosen)
     for i, (racer, look) in enumerate(zip(field, racers.looks(field), strict=True)):
         items.append(rates[i])
         items += [
@@ -81,7 +81,8 @@ def rows(state: State, outcomes: Mapping[int, str], guide: RateGuide | None) -> 
         ]
     shared = _of_schedule("schedule_knob", state["schedule"])
     items += [knob.slider(knob.title) for knob in shared if knob.name in chosen]
-    return items + [shaper for shaper in surface_choice.shapers(state) if shaper["set"] in chosen]
+    shapers = [shaper for shaper in surface_choice.shapers(state) if shaper["set"] in chosen]
+    return items + [shaper | {"label": t(f"setting.{shaper['set']}")} for shaper in shapers]
 
 
 def editor(state: State) -> Spec:

@@ -118,15 +118,22 @@ def table(state: State, result: Result, tracks: Tracks) -> Spec | None:
             [name, numbers.as_set(run.settings["lr"]), *map(cells.__getitem__, columns), cause]
         )
     heads = [t(f"race.column.{name}") for name in ("optimizer", "rate", *columns, "verdict")]
-    return wording.table(heads, rows) if rows else None
+    # It is folded away unless it has a cause, a remedy or a ranking to give.
+    told = standings or any(run.verdict != "converged" for run in result.runs.values())
+    return wording.table(heads, rows, fold="" if told else t("race.results")) if rows else None
 
 
 def _end(result: Result, run: core.Run) -> str:
     """To six decimals, as books print it, or more where the whole view is small."""
     width = float(np.ptp(result.landscape.view, axis=1).min())
     decimals = 6 - min(0, math.floor(math.log10(width)))
-    figures = [number(round(x, decimals), 10 if abs(x) < 1e6 else 4) for x in run.path[-1].tolist()]
-    return figures[0] if len(figures) == 1 else f"({', '.join(figures)})"
+
+    def printed(x: float) -> str:
+        fixed = f"{round(x, decimals) + 0.0:.{decimals}f}".rstrip("0").rstrip(".").replace("-", "−")
+        return fixed if abs(x) < 1e6 and decimals < 12 else number(x, 7)
+
+    point = list(map(printed, run.path[-1].tolist()))
+    return point[0] if len(point) == 1 else f"({', '.join(point)})"
 
 
 def _bands(standing: Standing) -> str:

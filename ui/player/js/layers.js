@@ -52,7 +52,7 @@ export function marksOf(layer, tracks, cursorOf, projection) {
 }
 
 /**
- * @param {PathLayer} layer
+ * @param {PathLayer & {until?: number}} layer
  * @param {Track} track
  * @param {Cursor} cursor
  * @param {Projection} projection
@@ -68,6 +68,7 @@ function path(layer, track, { from, to, moved, done }, { ranges }) {
   const dashed = track.dashed || layer.dashed;
   const text = layer.value && `${layer.value} = ${format((layer.values ?? x)[count - 1], 4)}`;
   const line = { x, y, z, times, count, at, colour, alpha, dashed, size: 1.8, dots: dots ? 2.6 : 0, track };
+  if (count > (layer.until ?? Infinity)) Object.assign(line, { count: Number(layer.until) + 1, at: undefined });
   const head = { at, colour, alpha, size: dots ? 6 : 3.5, text };
   /** @type {Mark[]} */
   const marks = (z && keptWithin(ranges, { ...line, z }, head)) ?? [{ kind: "line", ...line }, { kind: "head", ...head }];

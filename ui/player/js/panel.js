@@ -76,7 +76,7 @@ export class Panel {
 
   marks() {
     const { scene, clock, hidesFirstStep } = this.player;
-    const layers = this.spec.layers.filter(({ kind }) => !(hidesFirstStep && ["beats", "arrows", "sketch"].includes(kind)));
+    const layers = this.spec.layers.filter(({ kind }) => !(hidesFirstStep && ["beats", "arrows", "sketch", "name"].includes(kind)));
     return this.picture.marks(layers, scene.tracks, (track) => clock.cursor(track));
   }
 
