@@ -1,6 +1,7 @@
-"""A lecture hall on one process: 100 visitors over all pages, each moving a slider every 3 s.
+"""A lecture hall on one process: 300 visitors who change a slider every 3 s, then 100 who drag.
 
-Run as `python -m benchmarks.load`; see `--help`. It starts its own servers, on loopback. A wait
+Run as `python -m benchmarks.load`; see `--help`. It starts its own servers, on loopback. Between
+changes a visitor points at the next slider, and so asks for its stops as a browser does. A wait
 is timed from sending a change to receiving the whole answer, so the browser's drawing is not in it.
 """
 
@@ -19,10 +20,12 @@ from benchmarks import stopwatch
 from benchmarks.browser import peer_controls
 from core.runtime.limits import MEGABYTE, upload_limits
 from tests.browser.harness import ADDRESSES, chromium
+from tests.hosting.hand import Hand
 from tests.hosting.servers import launch
 from tests.hosting.visitor import PageError, Visitor
 
 PACE = 3.0  # seconds between a visitor's changes
+POINTING, DRAG = 0.5, 2.0  # seconds of them spent resting on the slider, and dragging it
 PATIENCE = 30.0  # seconds after which a change counts as unanswered
 MOST_MEGABYTES = 6000  # a run ends there, before it takes the machine down
 # Noise keeps every run going until the budget of work is spent. Each seed is a new map.
@@ -35,6 +38,7 @@ WITH_SLIDERS = [address for address in ADDRESSES if address != "/check"]
 @dataclass
 class Tally:
     waits: dict = field(default_factory=lambda: defaultdict(list))  # seconds, by address
+    moves: list = field(default_factory=list)  # seconds that each move of a drag waited
     alone: dict = field(default_factory=dict)  # CPU seconds for a change, by address
     heavy: list = field(default_factory=list)  # seconds that each heavy job took
     errors: Counter = field(default_factory=Counter)
@@ -45,55 +49,70 @@ class Tally:
         self.errors[f"{address}: {str(error) or f'no answer in {PATIENCE:.0f} s'}"] += 1
 
 
-def sliders(part):
-    """Every slider that is in sight in a scene."""
-    if isinstance(part, dict) and part.get("kind") == "slider":
-        yield part
-    elif isinstance(part, dict):
-        yield from sliders([part.get(name) for name in ("controls", "bar", "panels")])
-    elif isinstance(part, list):
-        for item in part:
-            yield from sliders(item)
-
-
-def anywhere_on(slider, dice):
-    """The value at a random place on a slider's track, as the player would send it."""
-    shares, values = np.array(slider["knots"], float).T
-    bend, unbend = (np.log, np.exp) if slider.get("log") else (np.array, float)
-    value = unbend(np.interp(dice.random(), shares, bend(values)))
-    return str(round(value)) if slider.get("whole") else f"{value:.3g}"
-
-
 async def move_player_slider(visitor, dice):
-    found = [(player, one) for player, scene in visitor.scenes().items() for one in sliders(scene)]
-    if not found:
-        raise PageError("no slider")
-    player, slider = dice.choice(found)
-    scene = await visitor.request(player, {slider["set"]: anywhere_on(slider, dice)})
-    if scene["problems"]:
-        raise PageError(f"refused: {scene['problems']}")
+    """A click anywhere on a track, with no time to ask for stops."""
+    hand = Hand(visitor)
+    hand.choose(dice)
+    await hand.change(dice.choice(hand.values))
 
 
-async def move_streamlit_slider(visitor, dice):
-    slider = visitor.find("slider")[0]
-    value = dice.uniform(slider.proto.min, slider.proto.max)
-    await visitor.set(slider, double_array_value={"data": [value]})
+def clicking(visitor, dice, tally):
+    """Like the other kinds of visitor, gives a function that makes one change at the time `due`."""
+    hand = Hand(visitor)
+
+    async def change(due):
+        hand.choose(dice)
+        await asyncio.sleep(due - POINTING - time.monotonic())
+        await hand.point(due - time.monotonic())
+        return await timed(hand.change(dice.choice(hand.values)))
+
+    return change
 
 
-async def attend(url, address, move, dice, end, tally):
+def dragging(visitor, dice, tally):
+    hand = Hand(visitor)
+
+    async def change(due):
+        hand.choose(dice)
+        await asyncio.sleep(due - DRAG - POINTING - time.monotonic())
+        await hand.point(POINTING)
+        moves, release = await hand.drag(dice.randrange(len(hand.values)), DRAG)
+        tally.moves.extend(moves)
+        return release
+
+    return change
+
+
+def on_streamlit_slider(visitor, dice, tally):
+    async def change(due):
+        await asyncio.sleep(due - time.monotonic())
+        slider = visitor.find("slider")[0]
+        value = dice.uniform(slider.proto.min, slider.proto.max)
+        return await timed(visitor.set(slider, double_array_value={"data": [value]}))
+
+    return change
+
+
+async def timed(work):
+    began = time.monotonic()
+    await work
+    return time.monotonic() - began
+
+
+async def attend(url, address, kind, dice, end, tally):
     """One visitor. One who is let down reloads the page, as a person would."""
     await asyncio.sleep(dice.uniform(0, PACE))
     while time.monotonic() < end:
         try:
             async with Visitor.connected(url) as visitor:
                 await asyncio.wait_for(visitor.open(address), PATIENCE)
-                due = time.monotonic() + dice.uniform(0, PACE)
+                change, due = (
+                    kind(visitor, dice, tally),
+                    time.monotonic() + dice.uniform(1, 2) * PACE,
+                )
                 while due < end:
-                    await asyncio.sleep(due - time.monotonic())
-                    sent = time.monotonic()
-                    await asyncio.wait_for(move(visitor, dice), PATIENCE)
-                    tally.waits[address].append(time.monotonic() - sent)
-                    due = max(sent + PACE, time.monotonic())
+                    tally.waits[address].append(await asyncio.wait_for(change(due), PATIENCE))
+                    due = max(due + PACE, time.monotonic())
                 return
         except FAILURES as error:
             tally.fail(address, error)
@@ -130,26 +149,37 @@ def cpu_seconds(process):
     return times.user + times.system
 
 
-async def rehearse(url, process, address, move):
-    """The teacher tries a page before the class. Returns the CPU seconds that a change costs."""
+async def rehearse(url, process, address, kind):
+    """The teacher clicks through a page before the class. Returns the CPU seconds of a change."""
     async with Visitor.connected(url) as teacher:
         await teacher.open(address)
-        dice, cpu, changes = random.Random(address), cpu_seconds(process), 0
+        change = (clicking if kind is dragging else kind)(teacher, random.Random(address), None)
+        await change(0)
+        cpu, changes = cpu_seconds(process), 0
         while changes < 30 and cpu_seconds(process) - cpu < 3:
-            await move(teacher, dice)
+            await change(0)
             changes += 1
         return (cpu_seconds(process) - cpu) / changes
 
 
-async def hall(server, addresses, move, options, heavy=None):
+async def until_idle(process):
+    """A new server goes on loading or compiling kernels for a while."""
+    cpu = -1.0
+    while cpu_seconds(process) - cpu > 0.02:
+        cpu = cpu_seconds(process)
+        await asyncio.sleep(0.5)
+
+
+async def hall(server, addresses, kind, visitors, options, heavy=None):
     tally, process = Tally(), psutil.Process(server.pid)
     data = largest_csv() if heavy == "upload" else None
+    await until_idle(process)
     for address in addresses:
-        tally.alone[address] = await rehearse(server.url, process, address, move)
+        tally.alone[address] = await rehearse(server.url, process, address, kind)
     end, cpu = time.monotonic() + 60 * options.minutes, cpu_seconds(process)
     people = [
-        attend(server.url, addresses[i % len(addresses)], move, random.Random(i), end, tally)
-        for i in range(options.visitors)
+        attend(server.url, addresses[i % len(addresses)], kind, random.Random(i), end, tally)
+        for i in range(visitors)
     ]
     if heavy:
         people.append(burden(server.url, data, end, tally))
@@ -177,6 +207,13 @@ def report(name, tally):
         figures = 1000 * np.append(np.percentile(waits or [np.nan], [50, 95, 100]), cpu)
         print(f"{address:<14}{len(waits):>9}" + "".join(f"{ms:>9.0f}" for ms in figures))
     print("CPU is for one change: of a page, with one visitor; of all, under the whole load.")
+    if tally.moves:
+        moves = 1000 * np.array(tally.moves)
+        print(
+            f"Those are releases. Of {len(moves)} moves, {np.mean(moves == 0):.0%} drew at once;",
+            end=" ",
+        )
+        print("p95 {:.0f} ms, most {:.0f} ms.".format(*np.percentile(moves, [95, 100])))
     tenths = np.array_split(tally.memory, min(10, len(tally.memory)))
     print("MB, most in each tenth of the run:", *(f"{max(tenth):.0f}" for tenth in tenths))
     if tally.heavy:
@@ -186,27 +223,39 @@ def report(name, tally):
         print(f"  {count} × {error}")
 
 
+CASES = {
+    "click": (WITH_SLIDERS, clicking, 300),
+    "drag": (WITH_SLIDERS, dragging, 100),
+    "maps": (["/maps"], dragging, 100),
+}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=10, help="for each server")
-    parser.add_argument("--visitors", type=int, default=100)
+    parser.add_argument("--minutes", type=float, default=0.5, help="for each case")
+    parser.add_argument("--visitors", type=int, help="in place of each case's own number")
     parser.add_argument("--heavy", choices=["map", "upload"], help="one more visitor's largest job")
-    parser.add_argument("--only", choices=["app", "frames"])
+    parser.add_argument("--only", nargs="+", choices=[*CASES, "minimal", "frames"])
+    parser.add_argument("--pages", nargs="+", help="in place of each case's own addresses")
     options = parser.parse_args()
-    if options.only != "frames":
-        with launch() as server:
-            tally = asyncio.run(
-                hall(server, WITH_SLIDERS, move_player_slider, options, options.heavy)
-            )
-        report("Descent Lab", tally)
+    chosen = options.only or [*CASES, "minimal", "frames"]
+    for name, (addresses, kind, visitors) in CASES.items():
+        if name in chosen:
+            visitors = options.visitors or visitors
+            with launch() as server:  # a new one, so that no case finds another's scenes
+                run = hall(
+                    server, options.pages or addresses, kind, visitors, options, options.heavy
+                )
+                report(f"{visitors} {name}", asyncio.run(run))
+    if "minimal" in chosen:
         with chromium() as browser:
             waits = peer_controls(browser, "minimal", 11)
-        print("A lone visitor to the minimal page waits, in the browser, ms:", end=" ")
+        print("\nA lone visitor to the minimal page waits, in the browser, ms:", end=" ")
         print("{:.0f} for its slider, {:.0f} for its radio buttons".format(*waits))
-    if options.only != "app":
+    if "frames" in chosen:
         with stopwatch.peer("frames") as server:
-            tally = asyncio.run(hall(server, ["/"], move_streamlit_slider, options))
-        report("go.Frame", tally)
+            run = hall(server, ["/"], on_streamlit_slider, options.visitors or 100, options)
+            report("go.Frame", asyncio.run(run))
 
 
 if __name__ == "__main__":

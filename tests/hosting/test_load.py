@@ -1,11 +1,14 @@
 """The simulated visitors of benchmarks/load.py really change what the server shows."""
 
+import math
 import random
+import time
 
 import pytest
 
 from benchmarks import load
 
+from .hand import Hand
 from .servers import launch
 from .visitor import Visitor, finish
 
@@ -17,16 +20,16 @@ def server():
 
 
 @pytest.mark.parametrize("address", load.WITH_SLIDERS)
-def test_a_visitor_moves_a_slider_on_every_page_that_has_one(server, address):
-    def values(visitor):
-        return [slider["value"] for slider in load.sliders(list(visitor.scenes().values()))]
-
-    async def before_and_after():
+def test_a_visitor_gets_stops_and_moves_a_slider_on_every_page_that_has_one(server, address):
+    async def drag():
         async with Visitor.connected(server.url) as visitor:
             await visitor.open(address)
-            before = values(visitor)
-            await load.move_player_slider(visitor, random.Random(1))
-            return before, values(visitor)
+            hand = Hand(visitor)
+            hand.choose(random.Random(1))
+            await hand.ask(hand.values[7], urgent=True, end=time.monotonic() + 60)
+            assert hand.stops.arrived[hand.values[7]] < math.inf
+            await hand.drag(7, 0.05)
+            return hand.value, hand.values[7]
 
-    before, after = finish(before_and_after())
-    assert before != after
+    shown, wanted = finish(drag())
+    assert shown == wanted

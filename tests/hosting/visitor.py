@@ -44,6 +44,9 @@ class Visitor:
         self.page = self.query = ""
         self.elements = {}  # by their place on the page
         self.widgets = {}  # the values that a browser sends again with every rerun
+        self.data = {}  # each component's name and data, by its id
+        self.figures = {}  # the keys of those that it has been sent, the latest last
+        self.running = False
 
     @classmethod
     @contextlib.asynccontextmanager
@@ -66,29 +69,38 @@ class Visitor:
             if element.WhichOneof("type") == kind
         ]
 
+    def component(self, name):
+        return next(one for one in self.find("bidi_component") if one.proto.component_name == name)
+
     def scenes(self, name="player"):
         """What each player, or each component of another `name`, shows, by its id."""
-        found = (one.proto for one in self.find("bidi_component"))
-        return {
-            one.id: json.loads(one.json or one.bytes) for one in found if one.component_name == name
-        }
+        return {id_: data for id_, (kind, data) in self.data.items() if kind == name}
 
-    async def request(self, player, changes):
+    async def request(self, player, changes, live=False):
         """Change settings as a control of a player does, and return the scene that answers."""
-        return await self._ask(player, "player", set=changes, live=False)
+        has = list(self.figures)[-12:]
+        return await self._ask(player, "player", set=changes, live=live, has=has)
 
     async def _ask(self, component, name, **request):
-        request["id"] = uuid.uuid4().hex[:10]
+        """An ask for stops that is still under way is answered first."""
+        overlaps, asked = self.running, await self.post(component, "request", request)
+        for _ in range(1 + overlaps):
+            await self.finished()
+            if (answer := self.scenes(name).get(component, {})).get("answers") == asked:
+                return answer
+        raise PageError("the page does not answer the request")
+
+    async def post(self, component, event, value):
+        """Send what a component's script sends, by the component's id or name. Returns an id."""
+        value = value | {"id": uuid.uuid4().hex[:10]}
+        found = self.find("bidi_component")
+        one = next(one for one in found if component in (one.proto.id, one.proto.component_name))
         trigger = WidgetState(
-            id=_make_trigger_id(component, "events"),
-            json_trigger_value=json.dumps([{"event": "request", "value": request}]),
+            id=_make_trigger_id(one.proto.id, "events"),
+            json_trigger_value=json.dumps([{"event": event, "value": value}]),
         )
-        fragments = {one.proto.id: one.fragment for one in self.find("bidi_component")}
-        await self.rerun(fragments[component], WidgetState(id=component, json_value="{}"), trigger)
-        answer = self.scenes(name).get(component, {})
-        if answer.get("answers") != request["id"]:
-            raise PageError("the page does not answer the request")
-        return answer
+        await self._send(one.fragment, WidgetState(id=one.proto.id, json_value="{}"), trigger)
+        return value["id"]
 
     async def set(self, widget, **value):
         """Give one of Streamlit's own widgets a value."""
@@ -125,7 +137,11 @@ class Visitor:
                 for address, data in pieces
             ]
 
-    async def rerun(self, fragment="", *triggers):
+    async def rerun(self, fragment=""):
+        await self._send(fragment)
+        await self.finished()
+
+    async def _send(self, fragment, *triggers):
         state = {
             "page_name": self.page,
             "page_script_hash": self.session.page_script_hash if self.session else "",
@@ -134,9 +150,14 @@ class Visitor:
             "widget_states": {"widgets": [*self.widgets.values(), *triggers]},
         }
         await self.socket.send(BackMsg(rerun_script=state).SerializeToString())
+        self.running = True
+
+    async def finished(self):
+        """Wait for the end of a run."""
         cut_short = ForwardMsg.FINISHED_EARLY_FOR_RERUN
         while (await self._until("script_finished")).script_finished == cut_short:
             pass
+        self.running = False
         faults = [one.proto.message for one in self.find("exception")]
         faults += [one.proto.body for one in self.find("alert") if one.proto.format == Alert.ERROR]
         if faults:
@@ -153,6 +174,7 @@ class Visitor:
                 rerun = message.metadata.run.fragment_ids
                 kept = self.elements.items() if rerun else ()
                 self.elements = {place: one for place, one in kept if one.fragment not in rerun}
+                self.data = self.data if rerun else {}
             elif kind == "navigation":
                 self.session.page_script_hash = message.navigation.page_script_hash
             elif kind == "page_info_changed":
@@ -162,3 +184,11 @@ class Visitor:
             elif kind == "delta" and message.delta.HasField("new_element"):
                 shown = Shown(message.delta.new_element, message.delta.fragment_id)
                 self.elements[tuple(message.metadata.delta_path)] = shown
+                self._read(shown.proto.bidi_component)
+
+    def _read(self, component):
+        if component.component_name not in ("", "ahead"):
+            data = json.loads(component.json or component.bytes)
+            self.data[component.id] = component.component_name, data
+            for key in (panel["figure"]["key"] for panel in data.get("panels", ())):
+                self.figures[key] = self.figures.pop(key, None)
