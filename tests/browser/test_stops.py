@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from descent_lab import core, show
+
 from .harness import drawn, settled
 
 BOWL = "/?only=own"  # (θ − 2.5)² − 1 from 0: each step multiplies the miss by 1 − 2η
@@ -112,3 +114,24 @@ def test_a_hidden_outcome_stays_hidden_along_a_drag(visit):
         assert player.get_attribute("data-step") == "0"
     page.wait_for_function("root => +root.dataset.lr > 2", arg=player.element_handle())
     assert page.evaluate("sent") == 0
+
+
+def test_a_slider_is_live_from_disk_in_an_export_and_in_a_notebook(visit, browser, tmp_path):
+    page = visit(BOWL)
+    drawn(page).get_by_role("button", name="Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="HTML").click()
+    download.value.save_as(tmp_path / "export.html")
+    page.close()
+    show(core.descend("(x - 2.5)^2 - 1", [0], lr=0.1, max_steps=2000)).save(tmp_path / "cell.html")
+    for name in ("export", "cell"):
+        with browser.new_context(offline=True) as context:
+            page = context.new_page()
+            page.goto((tmp_path / f"{name}.html").as_uri())
+            player = drawn(page)
+            slider = ready(player)
+            last = drag_along(player, slider)
+            page.mouse.up()
+            expect(player).to_have_attribute("data-playing", "true")
+            slider.press("ArrowRight")
+            assert true_rate_on_show(player, slider) > last

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import core
-from core.errors import InputError
 from core.fitting import Fit
 from core.fitting.training.trainer import train_again
 from core.runtime.budget import Progress
@@ -62,9 +61,5 @@ def _rate(subject: Any) -> float:
 def _again(subject: Any, lr: float, progress: Progress) -> Any:
     if isinstance(subject, Fit):
         return train_again(subject.problem, subject.run.settings, {"lr": lr}, progress)
-    # The function may be the caller's own, and no one has promised that it works out there.
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return core.descend(**{**subject.settings, "lr": lr}, progress=progress)
-    except Exception as error:
-        raise InputError("notebook.subjects") from error
+    with warnings.catch_warnings(action="ignore"):  # the caller's function, at rates not theirs
+        return core.descend(**{**subject.settings, "lr": lr}, progress=progress)

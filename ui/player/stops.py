@@ -13,7 +13,6 @@ from contextvars import Context
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING, Any
 
-from core.errors import InputError
 from core.runtime.budget import Progress
 
 from ..scenes.scene import Spec, most_records
@@ -32,10 +31,6 @@ _RECORDS = 200  # of one track
 _FEWEST_IN_A_FILE = 8  # stops of a slider: with fewer it is left out
 
 
-class _TooSlowError(Exception):
-    pass
-
-
 def in_wording() -> Context:
     """A context with the present language and names, and nothing else: no budget, no session."""
     context = Context()
@@ -45,18 +40,18 @@ def in_wording() -> Context:
 
 
 def thinned(work: Work, check: Callable[[], None] = lambda: None) -> Spec | None:
-    """What `work` makes, with thinned tracks. `check` is called as it goes, and may raise."""
+    """What `work` makes, with thinned tracks. `check` is called as it goes, and may cancel."""
     limit, context = time.process_time() + SLOWEST, in_wording()
 
     def progress(_: float) -> None:
         check()
         if time.process_time() > limit:
-            raise _TooSlowError
+            raise TimeoutError
 
     context.run(most_records.set, _RECORDS)
     try:
         return context.run(work, progress)
-    except (InputError, _TooSlowError):
+    except Exception:  # no one has asked for this value yet: whoever does is told what is wrong
         return None
 
 

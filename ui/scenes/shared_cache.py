@@ -14,8 +14,9 @@ T = TypeVar("T")
 _SLOT_BYTES = 500  # what an entry takes beside its result
 # A result that took this long may have been cut short by a busy server, and gets another try.
 _SLOW_SECONDS, _SLOW_LIFE = 0.3, 60.0
-# When room is made, an unused result is passed over once for each such stretch that it took.
-_SECONDS_A_CHANCE, _MOST_CHANCES = 0.01, 4
+# When room is made, an unused result is passed over once for each stretch of time that it took:
+# a longer stretch for a large one.
+_SECONDS_A_CHANCE, _SECONDS_A_BYTE, _MOST_CHANCES = 0.01, 5e-8, 4
 
 
 class _Slot:
@@ -23,8 +24,12 @@ class _Slot:
         self.lock = threading.Lock()
         self.value: Any = None
         self.expires = math.inf
-        self.done = 0.0
-        self.size = self.chances = self.passed_over = 0
+        self.done = self.took = 0.0
+        self.size = self.passed_over = 0
+
+    @property
+    def chances(self) -> float:
+        return min(self.took / max(_SECONDS_A_CHANCE, self.size * _SECONDS_A_BYTE), _MOST_CHANCES)
 
 
 class SharedCache:
@@ -68,9 +73,8 @@ class SharedCache:
             if slot.value is None or time.monotonic() > slot.expires:
                 began, slot.value = time.monotonic(), None
                 slot.value = make(report)
-                took = time.monotonic() - began
+                slot.took = took = time.monotonic() - began
                 slot.expires = began + took + (_SLOW_LIFE if took > _SLOW_SECONDS else math.inf)
-                slot.chances = min(int(took / _SECONDS_A_CHANCE), _MOST_CHANCES)
             value: T = slot.value
             return value
         finally:

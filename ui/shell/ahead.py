@@ -31,10 +31,13 @@ class _Offer:
 
 def offer(name: str, state: State, view: stops.View, key: str, data: Spec) -> None:
     """The player `name` now shows `data`, and may ask for the stops of its sliders."""
-    if "offers" in st.session_state:
-        sliders = {one["set"]: one["value"] for one in slider_values.sliders_in(data)}
-        st.session_state["offers"][name] = _Offer(state, view, key, sliders, data["values"])
-        data["ahead"] = {"player": name, "busy": not SPARE_TIME}
+    sliders = {one["set"]: one["value"] for one in slider_values.sliders_in(data)}
+    st.session_state["offers"][name] = _Offer(state, view, key, sliders, data["values"])
+    data["ahead"] = {"player": name, "busy": not SPARE_TIME}
+
+
+def withdraw(name: str) -> None:
+    st.session_state["offers"].pop(name, None)
 
 
 def begin() -> None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from core.runtime.budget import Progress
+from core.runtime.budget import Progress, shared_budget
 
 from ..player import from_link
 from ..player.payload import payload
@@ -41,6 +41,7 @@ class _Inbox:
 def show(scene: Scene, state: State, key: str = "player") -> None:
     """Put a scene that is made already on the page. Its sliders get no stops."""
     inbox = _open_inbox(state, key)
+    ahead.withdraw(_name(state, key))
     _mount(_view(scene, state, key), state, key, inbox, lambda: scene)
 
 
@@ -59,13 +60,13 @@ def play(
     inbox = _open_inbox(state, key)
     results: list[Result] = []
 
-    def result() -> Result:
-        results[:] = results or [run(state, None)]
+    def result(progress: Progress | None = None) -> Result:
+        with shared_budget(progress) as steady:
+            results[:] = results or [run(state, steady)]
         return results[0]
 
     def own_view(progress: Progress | None) -> Spec:
-        results[:] = [run(state, progress)]
-        return _view(scene(state, result()), state, key)
+        return _view(scene(state, result(progress)), state, key)
 
     def any_view(values: State, progress: Progress | None) -> Spec:
         return _view(scene(values, run(values, progress)), values, key)
@@ -76,7 +77,7 @@ def play(
 
     data = state.attempt(attempt)
     ahead.offer(_name(state, key), state, any_view, key, data)
-    _mount(data, state, key, inbox, lambda: scene(state, result()))
+    _mount(data, state, key, inbox, lambda: scene(state, result(progress)))
     return result
 
 

@@ -4,6 +4,7 @@ import hashlib
 import pickle
 import threading
 import time
+from asyncio import CancelledError  # which no `except Exception` catches
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -42,10 +43,6 @@ class SpareTime:
 
 
 SPARE_TIME = SpareTime(share=0.6, most=2.5)
-
-
-class _InterruptedError(Exception):
-    pass
 
 
 class Base(NamedTuple):
@@ -109,10 +106,10 @@ class Series:
     ) -> None:
         def check() -> None:
             if left.is_set():
-                raise _InterruptedError
+                raise CancelledError
 
         began = time.process_time()
-        with suppress(_InterruptedError):
+        with suppress(CancelledError):
             check()
             for value, stop in self._fetch(values, check):
                 made[value] = stop

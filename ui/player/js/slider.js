@@ -58,6 +58,14 @@ export class Slider {
       ending = setTimeout(release, KEYS_OVER_MS);
       player.root.ariaBusy = "true";
     };
+    /** @param {number} value */
+    const go = (value) => {
+      clearTimeout(ending);
+      this.take(value);
+      stops.move(this.spec.set, value, this.held && moved, () => go(this.underPointer(true)));
+      tell(value);
+      if (!this.held && !keyDown) releaseSoon();
+    };
     on("pointerenter focus", () => {
       clearTimeout(dwelling);
       dwelling = setTimeout(() => stops.want(this.spec.set, this.value), DWELL_MS);
@@ -74,12 +82,7 @@ export class Slider {
     on("input", () => {
       const value = this.held ? this.underPointer(moved) : this.next();
       this.notch = input.valueAsNumber;
-      if (value === this.value) return;
-      clearTimeout(ending);
-      this.take(value);
-      stops.move(this.spec.set, value, this.held && moved);
-      tell(value);
-      if (!this.held && !keyDown) releaseSoon();
+      if (value !== this.value) go(value);
     });
     on("pointerup pointercancel blur", release);
     on("change", () => this.held && release());

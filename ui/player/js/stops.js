@@ -40,7 +40,7 @@ export class Stops {
   opening = {};
   /** The slider that is pointed at or focused, and its value. @type {{name: string, near: number} | null} */
   wanted = null;
-  /** The slider that has been moved and not yet released. @type {{name: string, value: number} | null} */
+  /** The slider that has been moved and not yet released. @type {{name: string, value: number, again: () => void} | null} */
   moving = null;
   /** Whether the scene on show is a stop, and whether a drag waits for one. */
   showing = false;
@@ -81,11 +81,12 @@ export class Stops {
    * @param {string} name
    * @param {number} value
    * @param {boolean} dragged  False for a click or a key, which may be all there is to come.
+   * @param {() => void} again  Is called when stops have come that the drag was waiting for.
    */
-  move(name, value, dragged) {
+  move(name, value, dragged, again) {
     const series = this.series.get(name);
     const here = this.has(name, value);
-    this.moving = here || dragged ? { name, value } : null;
+    this.moving = here || dragged ? { name, value, again } : null;
     this.waiting = !here && dragged && this.mayAsk(name) && !series?.stops.has(value);
     if (here) this.show(name, value, true);
     else if (!this.waiting) {
@@ -203,7 +204,7 @@ export class Stops {
     this.asked = null;
     if (!stops.length) this.busyUntil = performance.now() + BUSY_MS;
     this.tell();
-    if (this.waiting && this.moving) this.move(this.moving.name, this.moving.value, true);
+    if (this.waiting && this.moving) this.moving.again();
     else this.ask();
   }
 
