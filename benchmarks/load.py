@@ -32,7 +32,7 @@ MOST_MEGABYTES = 6000  # a run ends there, before it takes the machine down
 LARGEST_MAP = "/maps?surface=rastrigin&optimizer=adam&steps=1000000000&noise=1&seed={}"
 FAILURES = (PageError, TimeoutError, OSError, WebSocketException)
 
-WITH_SLIDERS = [address for address in ADDRESSES if address != "/check"]
+WITH_SLIDERS = [address for address in ADDRESSES if address not in ("/check", "/examples")]
 
 
 @dataclass

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,7 @@ class Track:
         return cls(label, colour, run.settings["lr"], run.step_numbers, dashed, among, run)
 
 
+@lru_cache(maxsize=256)
 def thinned(records: int, most: int) -> np.ndarray:
     """Every early record, then neighbouring pairs, so that a zigzag still shows both its sides."""
     if records <= most:
@@ -148,19 +150,23 @@ def _digest(data: bytes) -> str:
     return hashlib.sha1(data, usedforsecurity=False).hexdigest()[:12]
 
 
+_PLAIN = frozenset({str, int, bool, type(None)})
+
+
 def _pack(value: Any, tracks: Sequence[Track]) -> Any:
+    """Most of a scene is `_PLAIN`, which the containers pass on without a call."""
+    if isinstance(value, dict):
+        return {k: v if type(v) in _PLAIN else _pack(v, tracks) for k, v in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [v if type(v) in _PLAIN else _pack(v, tracks) for v in value]
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
-    if value is None or type(value) in (str, int, bool):
-        return value
-    if isinstance(value, Mapping):
-        return {name: _pack(item, tracks) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_pack(item, tracks) for item in value]
     if isinstance(value, np.ndarray):
         return packed(value)
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, Track):
         return tracks.index(value)
-    return value.spec if isinstance(value, Figure) else _pack(vars(value), tracks)
+    if isinstance(value, Figure):
+        return value.spec
+    return _pack(dict(value) if isinstance(value, Mapping) else vars(value), tracks)

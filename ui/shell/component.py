@@ -39,10 +39,10 @@ class _Inbox:
 
 
 def show(scene: Scene, state: State, key: str = "player") -> None:
-    """Put a scene that is made already on the page. Its sliders get no stops."""
+    """Put a scene that is made already on the page. It is not shared, and has no stops."""
     inbox = _open_inbox(state, key)
     ahead.withdraw(_name(state, key))
-    _mount(_view(scene, state, key), state, key, inbox, lambda: scene)
+    _mount(_with_tools(scene, state, key), state, key, inbox, lambda: scene)
 
 
 def play(
@@ -66,10 +66,10 @@ def play(
         return results[0]
 
     def own_view(progress: Progress | None) -> Spec:
-        return _view(scene(state, result(progress)), state, key)
+        return _with_tools(scene(state, result(progress)), state, key)
 
     def any_view(values: State, progress: Progress | None) -> Spec:
-        return _view(scene(values, run(values, progress)), values, key)
+        return _view(scene(values, run(values, progress)), values)
 
     def attempt(_: State) -> Spec:
         results.clear()
@@ -94,10 +94,13 @@ def _open_inbox(state: State, key: str) -> _Inbox:
     return inbox
 
 
-def _view(scene: Scene, state: State, key: str) -> Spec:
-    """All that follows from the settings alone. It may be shared, and each stop has its own."""
-    beside = {"tools": tools.spec(scene, state, key), "goal": from_link.goal(scene, state)}
-    return payload(scene, links.options(state)) | beside
+def _view(scene: Scene, state: State) -> Spec:
+    """What a slider's stop shows. It follows from the settings alone, since it may be shared."""
+    return payload(scene, links.options(state)) | {"goal": from_link.goal(scene, state)}
+
+
+def _with_tools(scene: Scene, state: State, key: str) -> Spec:
+    return _view(scene, state) | {"tools": tools.spec(scene, state, key)}
 
 
 def _mount(data: Spec, state: State, key: str, inbox: _Inbox, scene: Callable[[], Scene]) -> None:

@@ -83,11 +83,10 @@ class Series:
         """
         found = dict(self._fetch(values))
         enough = values[0] in found if urgent else bool(found)
-        if not enough and not overtaken() and ((spare := bool(SPARE_TIME)) or urgent):
+        if not enough and not overtaken() and (urgent or SPARE_TIME):
             made: dict[float, bytes] = {}
             left = threading.Event()
-            seconds = _BATCH_SECONDS if spare else _BUSY_BATCH_SECONDS
-            job = _MAKER.submit(stops.in_wording().run, self._fill, made, values, seconds, left)
+            job = _MAKER.submit(stops.in_wording().run, self._fill, made, values, urgent, left)
             while not (done := wait([job], _LOOK_UP_EVERY).done) and not overtaken():
                 pass
             left.set()
@@ -101,14 +100,16 @@ class Series:
         self,
         made: dict[float, bytes],
         values: Sequence[float],
-        seconds: float,
+        urgent: bool,
         left: threading.Event,
     ) -> None:
         def check() -> None:
             if left.is_set():
                 raise CancelledError
 
-        began = time.process_time()
+        if not (spare := bool(SPARE_TIME)) and not urgent:  # those before it have used it up
+            return
+        began, seconds = time.process_time(), _BATCH_SECONDS if spare else _BUSY_BATCH_SECONDS
         with suppress(CancelledError):
             check()
             for value, stop in self._fetch(values, check):

@@ -8,7 +8,8 @@ import { clamp, mix } from "./numbers.js";
 
 const NOTCHES = 400;
 const SNAP = 0.014; // of the track
-const REACH = 0.036; // of the track: a drag takes a stop that has arrived, if it is this near
+const REACH = 0.036; // of the track: a drag makes do with a stop that has arrived and is this near,
+const RESTING_MS = 200; // until the thumb rests: then it takes the very stop that it is on
 const DWELL_MS = 80; // a mouse that leaves sooner was only crossing
 const KEYS_OVER_MS = 350; // after a key comes up, another may follow
 
@@ -44,7 +45,7 @@ export class Slider {
     this.spec = spec;
     const { input } = this;
     const { stops } = player;
-    let [moved, keyDown, dwelling, ending] = [false, false, 0, 0];
+    let [moved, keyDown, dwelling, resting, ending] = [false, false, 0, 0, 0];
     /** @type {(names: string, listener: () => void) => void} */
     const on = (names, listener) => names.split(" ").forEach((name) => input.addEventListener(name, listener));
     const release = () => {
@@ -83,6 +84,8 @@ export class Slider {
       const value = this.held ? this.underPointer(moved) : this.next();
       this.notch = input.valueAsNumber;
       if (value !== this.value) go(value);
+      clearTimeout(resting);
+      resting = setTimeout(() => this.held && this.underPointer(false) !== this.value && go(this.underPointer(false)), RESTING_MS);
     });
     on("pointerup pointercancel blur", release);
     on("change", () => this.held && release());
