@@ -1,4 +1,4 @@
-"""The app with a server of its own around it, which sends less and sends it once.
+"""The app with a server of its own around it, which sends less and admits newcomers in turn.
 
 The launcher runs this. A host that takes only a script can too: `streamlit run server.py`.
 """
@@ -12,6 +12,7 @@ from starlette.middleware import Middleware
 from streamlit import cli_util, config
 from streamlit.web.server import server_util
 
+from ui.shell.admission import Admission
 from ui.shell.static_files import StaticFiles
 
 HERE = Path(__file__).resolve().parent
@@ -27,4 +28,8 @@ async def _open_browser(_: st.App) -> AsyncIterator[None]:
     yield
 
 
-app = st.App(HERE / "app.py", middleware=[Middleware(StaticFiles)], lifespan=_open_browser)
+app = st.App(
+    HERE / "app.py",
+    middleware=[Middleware(StaticFiles), Middleware(Admission)],
+    lifespan=_open_browser,
+)
