@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,12 @@ from core.checking import check
 
 ROWS, FEATURES, STEPS, REPEATS = 1000, 3, 10_000, 2
 LR = 0.002
+MODELS, BUGS = ("linear", "logistic"), ("right", "no_intercept", "unlisted")
+HABITS = {
+    "weights": "losses and weights",
+    "losses": "losses",
+    "random": "losses, from a random start",
+}
 
 
 def table(model):
@@ -20,15 +27,17 @@ def table(model):
     return pd.DataFrame(X).add_prefix("x").assign(y=target)
 
 
-def loop(frame, model, bug, every):
+def loop(frame, model, bug, every, habit):
     X, y = np.c_[np.ones(ROWS), frame.iloc[:, :-1]], frame["y"].to_numpy()
     theta, lines = np.zeros(FEATURES + 1), []
+    if habit == "random":
+        theta = np.random.default_rng(1).uniform(-0.5, 0.5, FEATURES + 1)
     for step in range(STEPS):
         p = X @ theta if model == "linear" else 1 / (1 + np.exp(-X @ theta))
         if step % every == 0:
             each = (p - y) ** 2 / 2 if model == "linear" else -np.log(np.where(y, p, 1 - p))
-            weights = " ".join(f"{weight:.8f}" for weight in theta)
-            lines.append(f"step {step}: loss = {each.mean():.6f}, theta = [{weights}]")
+            weights = ", theta = [" + " ".join(f"{weight:.8f}" for weight in theta) + "]"
+            lines.append(f"step {step}: loss = {each.mean():.6f}" + weights * (habit == "weights"))
         gradient = X.T @ (p - y) / ROWS
         if bug == "no_intercept":
             gradient[0] = 0
@@ -48,18 +57,18 @@ def seconds(work):
 
 
 def main():
-    print(f"{'model':9}{'loop':14}{'prints every':>13}{'its time':>10}{'check':>8}  verdict")
-    for model in ("linear", "logistic"):
+    heads = f"{'model':9}{'loop':14}{'every':>5}  {'prints':28}{'its time':>8}{'check':>8}"
+    print(heads, " verdict")
+    for model, bug, every, habit in product(MODELS, BUGS, (1, 100), HABITS):
         frame = table(model)
-        for bug in ("right", "no_intercept", "unlisted"):
-            for every in (1, 100):
-                began = time.perf_counter()
-                text = loop(frame, model, bug, every)
-                own = time.perf_counter() - began
-                given = {"lr": LR, "printed": text, "model": model}
-                taken, found = seconds(partial(check, frame, "y", list(frame)[:-1], **given))
-                verdict = " ".join([found.verdict, *found.slips])
-                print(f"{model:9}{bug:14}{every:13}{own:9.2f}s{taken:7.2f}s  {verdict}", flush=True)
+        began = time.perf_counter()
+        text = loop(frame, model, bug, every, habit)
+        own = time.perf_counter() - began
+        given = {"lr": LR, "printed": text, "model": model}
+        taken, found = seconds(partial(check, frame, "y", list(frame)[:-1], **given))
+        verdict = " ".join([found.verdict, *found.findings[0].figures.get("slips", found.slips)])
+        row = f"{model:9}{bug:14}{every:5}  {HABITS[habit]:28}{own:7.2f}s{taken:7.2f}s"
+        print(row, "", verdict, flush=True)
 
 
 if __name__ == "__main__":

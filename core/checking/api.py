@@ -165,7 +165,7 @@ def _check_gradient(
     model = subject.model
     # Neither zeros nor ones, at which a wrong term may vanish.
     if start is None:
-        units = abs(model.X).max(axis=0) if isinstance(model, Rows) else 1.0
+        units = model.reach if isinstance(model, Rows) else 1.0
         start = np.linspace(0.1, 0.3, model.size) / units
     rate = lr or _gentle_rate(model, start)
     path = [start]

@@ -12,7 +12,7 @@ from .models import Rows
 from .replay import Loop, TooLong
 from .reshuffled import reshuffled
 from .search import Search
-from .slips import RIGHT
+from .slips import RIGHT, SLIPS
 
 NEARLY = 1e-3  # of each number
 
@@ -26,21 +26,20 @@ def conclude(search: Search) -> tuple[str, list[Match], list[Finding]]:
         figures = {"rows": len(best.record)}
         if not best.loop.name:
             kind = "check.right_gradient" if search.as_given else "check.right"
-            doubts = [Finding("check.rivals", {"slips": search.rivals})] if search.rivals else []
-            if best.start.kind == "fitted" and not best.record.width:
-                doubts.append(Finding("check.start_hides"))
-            return "right", found, [Finding(kind, figures), *doubts, *_conventions(best, search)]
+            return "right", found, [Finding(kind, figures), *_conventions(best, search)]
         proof = Finding("check.replayed", figures) if replayed else Finding("check.alike")
         findings = [Finding("check.slip", {"slip": best.loop.name}), proof]
         if len(found) > 1:
             names = [match.loop.name for match in found]
             findings.insert(0, Finding("check.several", {"slips": names, "print": _telling(found)}))
         return "slip", found, [*findings, *_conventions(best, search)]
+    slips = {"slips": [name for name in SLIPS if name in search.possible]}
     if search.unsure:
-        return "unexplained", [search.unsure], [Finding("check.too_few")]
+        doubt = Finding("check.rivals", slips) if search.possible else Finding("check.too_few")
+        return "unexplained", [search.unsure], [doubt]
     near = search.closest()
     if search.possible:
-        findings = [Finding("check.possible", {"slips": search.possible})]
+        findings = [Finding("check.possible", slips)]
         if near:
             findings.append(Finding("check.closest", {"kind": near.start.kind}))
         return "unexplained", [near] if near else [], findings

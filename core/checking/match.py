@@ -13,6 +13,7 @@ from .slips import RIGHT, Loss, right_loss
 
 SINGLE = 2.0**-23  # the precision of float32, which is PyTorch's default
 DOUBLE_SHARE = 1e-4  # of the allowance for float32, what a loop in float64 may use
+FITTED_SLACK = 2.0  # times the rounding: least squares keeps to that only on average
 OVERFLOW = 1e30  # past this, float32 arithmetic may print inf or nan
 
 
@@ -26,6 +27,8 @@ class Start:
     step: int = 0  # of the learner's counter, for a start that is the first printed row
     spent: float = 0.0  # digits of the printout that went into finding it
     has_fitted_memory: bool = False
+    # Whether a start could as well be fitted for a rate 1% off, and so for many another loop.
+    is_loose: bool = False
 
     @property
     def is_fitted(self) -> bool:
@@ -53,7 +56,8 @@ class Match:
 
     def run(self, steps: Steps) -> tuple[Array, Array]:
         """The weights, and the loss as it would be printed, at these ascending steps."""
-        loop, rates = replace(self.loop, work=Work(np.inf)), np.array([self.lr * self.factor.value])
+        loop = replace(self.loop, work=Work(np.inf), leeway=0.0)
+        rates = np.array([self.lr * self.factor.value])
         states = loop.states(self.start.state[None, None], rates, steps)
         loss = as_printed(loop.losses(self.loss, states, rates), self.loss_factor)
         return states[:, 0, 0, : loop.model.size], loss[:, 0, 0]
@@ -99,6 +103,13 @@ class Match:
         """Whether, besides its own, it needs a summed gradient under a mean loss."""
         return self.factor.summed and self.record.has_loss and not self.loss_factor.summed
 
+    def is_like(self, other: "Match") -> bool:
+        """Whether from this start `other` runs just the same, so that no print could tell."""
+        steps = np.arange(4)
+        pairs = zip(self.run(steps), replace(other, start=self.start).run(steps), strict=True)
+        shown = list(pairs)[: 1 + self.record.has_loss]
+        return all(np.allclose(own, theirs, rtol=1e-9, atol=1e-12) for own, theirs in shown)
+
     @property
     def descends_its_loss(self) -> bool:
         """Whether, once mended, its gradient is that of the very loss that it prints."""
@@ -141,6 +152,7 @@ class Match:
         beyond = (abs(values - self.values) - self.rounding) / (self.allowance + 1e-300)
         share = np.clip(2 * beyond[np.isfinite(beyond)].max(initial=0), DOUBLE_SHARE, 1)
         tolerance, steps = self.rounding + share * self.allowance, self.steps
+        tolerance = tolerance / (FITTED_SLACK if self.start.is_fitted else 1)
         digits, model = -self.start.spent, self.loop.model
         at_start = as_printed(model.loss(self.start.state[: model.size]), self.loss_factor)
         for j in range(values.shape[1]):
@@ -163,6 +175,7 @@ class Match:
         )
         can_freeze = self.loop.slip.freezes or (not self.loop.name and stays)
         freezes = self.record.is_still and from_the_start and can_freeze
+        digits = min(digits, 2.0) if self.start.is_loose else digits
         return max(digits, 0.0) + 3.0 * bool(overflows or freezes)
 
 

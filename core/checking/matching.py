@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .conventions import Factor, as_printed, gradient_factors, loss_factors, may_print, views
-from .match import DOUBLE_SHARE, OVERFLOW, SINGLE, Match, Start, misses_of
+from .match import DOUBLE_SHARE, FITTED_SLACK, OVERFLOW, SINGLE, Match, Start, misses_of
 from .models import Model, Rows, sigmoid
 from .printout import Array
 from .records import Record, Steps
@@ -16,24 +16,30 @@ SHIFTS = np.array([0, 1, -1])  # the updates made by the time of printing, minus
 CHAOS = 0.01  # once a nudge to the rate has moved the weights by this share, no digit can be told
 SATURATED = 15.0  # past this score a probability may round to 1, and the loss to inf or nan
 CLIPPED = 1e-7  # the most that is usually added inside a logarithm
-FITTED_SLACK = 3.0  # times the rounding, which least squares does not keep to
-MOST_CELLS = 500_000  # rows of data × rows of the printout, for a logistic loss
+MOST_CELLS = 200_000  # rows of data × rows of the printout, for a logistic loss
 
 
 def matches(loop: Loop, record: Record, lr: float, starts: list[Start]) -> list[Match]:
     """Each factor and start with which `loop` prints all of `record`. Most fail early."""
     trials = [(factor, start) for start in starts for factor in gradient_factors(loop)]
     record = comparable(loop, record)
-    stages = (3, 24) if loop.is_affine else (1, 2, 8) if record.labels[0] <= 1 else (1, 4)
+    loop = replace(loop, leeway=min(record.leeway, 1e-6))
+    stages = (3, 24) if loop.is_affine else (1, 2, 4, 16, 64, 128)
     for count in [*(count for count in stages if count < len(record)), len(record)]:
         found = compare(loop, record.take(slice(count)), lr, trials, only_fitting=True)
-        found = [
-            match for match in found if match.is_tested or not (loop.name or match.start.is_fitted)
-        ]
+        found = [match for match in found if match.is_tested or _may_be_chaos(match, record)]
         if count == len(record) or not found:
             break
         trials = [(match.factor, match.start) for match in found]
     return found
+
+
+def _may_be_chaos(match: Match, record: Record) -> bool:
+    """Chaos excuses a right loop from a known start, but not from numbers that stay calm."""
+    model = match.loop.model
+    at_zero = as_printed(model.loss(np.zeros(model.size)), match.loss_factor)
+    calm = record.has_loss and (abs(record.values[:, 0]) <= 1.01 * abs(at_zero)).all()
+    return not (calm or match.loop.name or match.start.is_fitted)
 
 
 def comparable(loop: Loop, record: Record) -> Record:
@@ -187,7 +193,7 @@ def _with_clipping(
     found: _Series, rows: Rows, theta: Array, where: Steps, record: Record, scales: np.ndarray
 ) -> _Series:
     """Loops guard log(0) in many ways or in none, so a loss of very sure rows says little."""
-    reach = abs(theta) @ abs(rows.X).max(axis=0)
+    reach = abs(theta) @ rows.reach
     guard = np.full(reach.shape, 4 * CLIPPED * rows.count)
     sure = np.zeros(reach.shape, bool)
     for step in np.flatnonzero((reach > 3).any(axis=1)):

@@ -109,6 +109,11 @@ class Rows:
         return replace(self, X=self.X[-1:], y=self.y[-1:])
 
     @lazy
+    def reach(self) -> Array:
+        """The most that each weight is multiplied by."""
+        return abs(self.X).max(axis=0)
+
+    @lazy
     def _by_column(self) -> Array:
         return np.ascontiguousarray(self.X.T)
 
@@ -157,4 +162,7 @@ def sigmoid(score: Array) -> Array:
 
 def log_loss(scores: Array, y: Array) -> Array:
     """Σ −y·log p − (1 − y)·log(1 − p), which holds for any y, as a slip may need."""
-    return (np.maximum(scores, 0) + np.log1p(np.exp(-abs(scores)))).sum(-1) - scores @ y
+    sizes = abs(scores)
+    # One logarithm for the product of many rows' factors, of which none is above 2.
+    products = np.multiply.reduceat(1 + np.exp(-sizes), np.arange(0, len(y), 1000), axis=-1)
+    return np.log(products).sum(-1) + sizes.sum(-1) / 2 + scores @ (0.5 - y)

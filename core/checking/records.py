@@ -50,6 +50,12 @@ class Record:
         values, rounding = self.values[-3:], self.rounding[-3:]
         return bool((abs(values.astype(np.float32) - values) > 2 * rounding).any())
 
+    @lazy
+    def leeway(self) -> float:
+        """An error too small to show in any of its numbers."""
+        shares = self.rounding / np.fmax(abs(self.values), 1)
+        return max(float(shares.min()), 0.0 if self.is_double else 1e-7) / 5
+
     @property
     def has_integers(self) -> bool:
         """Whether some weight was printed without a decimal point."""

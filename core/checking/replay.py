@@ -1,6 +1,7 @@
 """Replaying a loop, right or wrong, for many rates and starts at once. Plain NumPy: no compiler."""
 
 from dataclasses import dataclass, field
+from math import comb
 
 import numpy as np
 
@@ -11,11 +12,16 @@ from .records import Steps
 from .slips import RIGHT, SLIPS, Form, Loss, Slip
 
 # Work is counted, not timed, so that a check gives the same answer on a busy machine.
-# The unit is about a nanosecond.
-MOST_WORK = 7e9  # for a whole search
+# The unit is at most a nanosecond.
+MOST_WORK = 2e9  # for a search's replays, and as much again for fitting starts
 ONE_REPLAY = 5e8
 CALL = 12_000  # one update's calls into NumPy
 CELL = 5  # one row's prediction
+
+LONGEST_LEAP = 64  # steps; a longer one would magnify float64's rounding past FINEST_LEAP
+FINEST_LEAP = 1e-8
+_DIFFERENCES = np.array([[(-1.0) ** (n - k) * comb(n, k) for k in range(5)] for n in range(5)])
+_CHOOSE = np.array([[float(comb(n, k)) for k in range(5)] for n in range(LONGEST_LEAP + 1)])
 
 
 class TooLong(Exception):
@@ -42,6 +48,7 @@ class Loop:
     batch: int = 0  # rows to an update, taken in order; 0 for all
     counts_updates: bool = False  # whether its steps are updates, where they might be epochs
     work: Work = field(default_factory=Work)
+    leeway: float = 0.0  # how far a score may be off, so that a smooth run may skip steps
 
     @property
     def slip(self) -> Slip:
@@ -50,6 +57,11 @@ class Loop:
     @property
     def is_affine(self) -> bool:
         return self.model.kind == "linear" and self.form.affine and not self.counts_updates
+
+    @property
+    def leaps(self) -> bool:
+        smooth = self.model.kind == "logistic" and self.form.affine and not self.batch
+        return smooth and self.leeway > FINEST_LEAP
 
     @lazy
     def parts(self) -> list:
@@ -82,6 +94,8 @@ class Loop:
         rate = np.repeat(rates, first.shape[1])[:, None]
         cost = CALL + self._cost_of(len(flat), parts[0])
         cost *= size if self.name == "not_simultaneous" else 1
+        if self.leaps:
+            return self._leaping(flat, rate, steps, cost).reshape(len(steps), *first.shape)
         states, done = np.empty((len(steps), *flat.shape)), 0
         self.work.spend(cost * min(updates[-1], 64))
         for row, until in enumerate(updates.tolist()):
@@ -96,6 +110,32 @@ class Loop:
                     self.work.spend(cost * (updates[-1] - done))
             states[row, :, :size], states[row, :, size:] = theta, memory
         return states.reshape(len(steps), *first.shape)
+
+    def _leaping(self, state: Array, rate: Array, steps: Steps, cost: float) -> Array:
+        """Five states in a row give the next many, by Newton's forward differences."""
+        assert isinstance(self.model, Rows)
+        size, found = self.model.size, np.empty((len(steps), *state.shape))
+        done, row, count = 0, 0, 4
+        while row < len(steps):
+            count = max(4, min(count, steps[-1] - done))
+            self.work.spend(cost * count + 4 * CALL)
+            near = np.empty((count + 1, *state.shape))
+            near[0], pair = state, (state[:, :size], state[:, size:])
+            for each in near[1:]:
+                pair = each[:, :size], each[:, size:] = self.form.step(self.model, *pair, rate)
+            differences = _DIFFERENCES @ near[-5:].reshape(5, -1)
+            moves = abs(differences.reshape(5, *state.shape)[..., :size]) @ self.model.reach
+            # No score may leap over the sigmoid's bend, of which its flat ends give no warning.
+            span = np.minimum((24 * self.leeway / moves[4].max()) ** 0.25, 2 / moves[1].max())
+            span = int(np.fmax(np.minimum(span, LONGEST_LEAP), 4))
+            end = done + count + span - 4
+            until = int(np.searchsorted(steps, end, "right"))
+            at = np.append(steps[row:until], end) - done
+            states, ahead = near[np.minimum(at, count)], at > count
+            states[ahead] = (_CHOOSE[at[ahead] - count + 4] @ differences).reshape(-1, *state.shape)
+            found[row:until], state = states[:-1], states[-1]
+            done, row, count = end, until, 4 if span >= 8 else 4 * count if count < 64 else 64
+        return found
 
     def maps(self, rates: Array, steps: Steps) -> Array:
         """For an affine loop, the matrices that take [state, 1] to the state at each step."""
@@ -131,7 +171,7 @@ class Loop:
             met = self._epoch(states, rates[:, None, None], self.form.losses[0])[2]
             means = [value / part.count for value, part in zip(met, self.parts, strict=True)]
             return self.model.count * (means[-1] if loss == "latest" else np.mean(means, axis=0))
-        self.work.spend(CALL + 3 * self._cost_of(count, self.model))
+        self.work.spend(CALL + 1.5 * self._cost_of(count, self.model))
         at_once = max(1, 50_000 // (states[0, ..., 0].size * self._rows_read(self.model)))
         blocks = (states[first : first + at_once] for first in range(0, len(states), at_once))
         return np.concatenate([loss(self.model, s[..., :size], s[..., size:]) for s in blocks])

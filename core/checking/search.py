@@ -1,31 +1,35 @@
 """The search for a loop that prints the learner's numbers, the likeliest conventions first."""
 
-from collections.abc import Callable, Iterator
+import heapq
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice, product
 from typing import Any
 
 import numpy as np
 
 from ..runtime.budget import Progress
 from ..runtime.lazy import lazy
-from . import starts
-from .conventions import Factor, as_printed, gradient_factors
+from . import starts, unknown_start
+from .conventions import Factor, gradient_factors
 from .match import Match, Start
 from .matching import comparable, compare, has_losses_of_weights, matches
 from .models import Model
 from .printout import Array
 from .records import Record
-from .replay import MOST_WORK, Loop, TooLong, Work
+from .replay import MOST_WORK, ONE_REPLAY, Loop, TooLong, Work
 from .slips import RIGHT, SLIPS
+from .unknown_start import Fit
 
 # In digits that a loop foretold: see `Match.evidence`.
 ENOUGH_FOR_RIGHT = 1.0
 ENOUGH_FOR_SLIP = 3.0
 AHEAD = 5.0  # by so many, one loop explains the numbers better than another
 CONVINCING = 10.0  # no other loop need be tried
+EFFORT = 1.5e8  # so much work counts against a fit like a miss of one more digit
+FAR = 3.0  # a random start has no larger weight
 
 STRIDES = (10, 100, 1000, 50, 20, 5, 200, 500, 2, 25)  # for a printout without its counter
 LENGTHS = (400, 1500, 2000, 3000, 5000, 10_000)  # and for a single row
@@ -50,20 +54,17 @@ class Round:
 
 ROUNDS = (
     Round(),
-    Round(strides=STRIDES[:2], scalings=4, slips=False),
-    Round(fits_start=True, scalings=4, slips=False),
+    Round(strides=STRIDES[:2], scalings=4),
     Round(batches=(1,), scalings=4, slips=False),
-    Round(strides=STRIDES[:2], scalings=4, right=False),
-    Round(fits_start=True, scalings=4, right=False),
+    Round(fits_start=True, scalings=4),
     Round(rare_scalings=True, right=False),
     Round(strides=STRIDES[2:], scalings=3, slips=False),
     Round(batches=(1,), counts_updates=True, scalings=2),
     Round(batches=(1,), scalings=2, right=False),
     Round(batches=BATCHES, scalings=2, slips=False),
+    Round(strides=STRIDES[:2], fits_start=True, scalings=4),
     Round(batches=(1,), fits_start=True, scalings=2, slips=False),
     Round(batches=(1,), strides=STRIDES[:2], scalings=2, slips=False),
-    Round(strides=STRIDES[:2], fits_start=True, scalings=4, slips=False),
-    Round(strides=STRIDES[:2], fits_start=True, scalings=2, right=False),
 )
 
 
@@ -78,12 +79,13 @@ class Search:
     progress: Progress | None = None
     cut_short: bool = False
     unsure: Match | None = None  # a right loop that fits, on too few digits to say so
-    rivals: list[str] = field(default_factory=list)  # slips that fit as well as the right loop
-    possible: list[str] = field(default_factory=list)  # slips that fit, on however few digits
+    possible: set[str] = field(default_factory=set)  # slips that fit, on however few digits
 
     def __post_init__(self) -> None:
         self._done = 0.0
-        self._allotted: list[tuple[float, Work]] = []
+        self._unfinished: set[str] = set()  # loops that still fitted when the work ran out
+        self._hints: list[Array] = []  # starts that have been fitted
+        self._allotted: tuple[list[tuple[float, Work]], ...] = ([], [])  # to replays, and to fits
         self._scalings: list[Callable[[], Any]] = [cache(make) for make in self.model.scalings()]
 
     def explain(self) -> list[Match]:
@@ -92,15 +94,18 @@ class Search:
         for done, conventions in enumerate(ROUNDS[: 1 if self.as_given else None]):
             self._done = done / len(ROUNDS)
             right = self._right(conventions) if conventions.right else None
-            if right and not (suspects and _is_ahead(suspects[0], right)):
-                return self._better_than(right, conventions) or [right]
-            if conventions.slips and not suspects:
+            if conventions.slips and not (right or suspects):
                 suspects = self._slips(conventions)
+                if conventions.fits_start and self._hints:  # a slip's start may serve a right loop
+                    right = self._right(conventions)
+            if right and not (suspects and _is_ahead(suspects[0], right)):
+                return self._beside(right, conventions, suspects)
             if suspects and suspects[0].evidence >= CONVINCING:
-                return self._unless_right(suspects)
+                break
         if suspects and self.unsure and not _is_ahead(suspects[0], self.unsure):
-            return []
-        return self._unless_right(suspects)
+            sure = suspects[0].evidence >= CONVINCING and not self.unsure.start.is_fitted
+            return suspects if sure else []
+        return suspects
 
     def closest(self) -> Match | None:
         """The right loop that agrees with the printout for longest."""
@@ -119,26 +124,28 @@ class Search:
         if not found:
             return None
         _, match, record = min(found, key=lambda entry: entry[0])
-        loop = replace(match.loop, work=Work(np.inf))
+        loop = replace(match.loop, work=Work(np.inf), leeway=1e-6)
         record = comparable(loop, record).thinned(MOST_ROWS_DRAWN)
         return compare(loop, record, self.lr, [(match.factor, match.start)])[0]
 
     def other_rate(self, near: Match) -> Match | None:
         """A right loop like `near` that prints these numbers at some other rate."""
-        early = near.record.take(slice(3))
+        early, work = near.record.take(slice(2)), Work(ONE_REPLAY)
         own = {"mean": 2, "half_mean": 1}.get(near.loss_factor.name)  # the printed loss's gradient
         if own and near.loop.model.kind == "linear":
             near = replace(near, factor=Factor(f"{own}/m", own / near.loop.model.count))
         for model in filter(self._may_be_seen, self._models(Round(scalings=2))):
-            loop = Loop(model, "", RIGHT.forms[0])
+            loop = Loop(model, "", RIGHT.forms[0], work=work, leeway=early.leeway)
             centre, reach = self.lr, 1e4
             with suppress(TooLong):
-                for _ in range(9):
-                    rates = centre * np.geomspace(1 / reach, reach, 81 if reach > 9 else 17)
+                while reach > 1 + 1e-7:
+                    rates = centre * np.geomspace(1 / reach, reach, 41 if reach > 9 else 9)
                     factors = [near.factor._replace(value=near.factor.value * r) for r in rates]
                     tried = compare(loop, early, 1.0, [(factor, near.start) for factor in factors])
-                    centre = rates[np.argmin([_gap(match) for match in tried])]
+                    gap, centre = min(zip(map(_gap, tried), rates, strict=True))
                     reach = rates[1] / rates[0]
+                    if gap > 10 * (reach - 1) + 0.01:
+                        break
                 for digits in (1, 2, 3, 4, 6):
                     rate = float(f"{centre:.{digits}g}")
                     for match in matches(loop, near.record, rate, [near.start]):
@@ -146,13 +153,14 @@ class Search:
                             return match
         return None
 
-    def _allot(self) -> Work:
-        """For one round of right loops, or for the slips under one scaling."""
+    def _allot(self, share: float, fitting: bool = False) -> Work:
+        """For one round of right loops, or of slips: a share of the work that is left."""
         if self.progress:
             self.progress(self._done)
-        share = (MOST_WORK - sum(given - work.left for given, work in self._allotted)) / 4
-        self._allotted.append((share, Work(share)))
-        return self._allotted[-1][1]
+        allotted = self._allotted[fitting]
+        amount = share * (MOST_WORK - sum(given - work.left for given, work in allotted))
+        allotted.append((amount, Work(amount)))
+        return allotted[-1][1]
 
     def _models(self, conventions: Round) -> Iterator[Model]:
         return (make() for make in self._scalings[: 1 if self.as_given else conventions.scalings])
@@ -169,77 +177,96 @@ class Search:
         return [m for m in models if any(has_losses_of_weights(m, r) for r in self.records)]
 
     def _right(self, conventions: Round) -> Match | None:
-        work = self._allot()
-        for model in self._models(conventions):
-            if conventions.batches[0] and not self._may_be_seen(model):
-                continue
-            found = list(self._matches(model, "", conventions, work))
-            # With enough kinds of batches, one will overflow or stand still just as they did.
-            enough = AHEAD if conventions.batches[0] else ENOUGH_FOR_RIGHT
-            sure = [match for match in found if match.evidence >= enough]
-            if sure:
+        models = self._models(conventions)
+        seen = filter(self._may_be_seen, models) if conventions.batches[0] else models
+        # With enough kinds of batches, one will overflow or stand still just as they did.
+        enough = ENOUGH_FOR_SLIP if conventions.fits_start else ENOUGH_FOR_RIGHT
+        enough = AHEAD if conventions.batches[0] else enough
+        for found in self._matches(seen, [""], conventions):
+            if sure := [match for match in found if match.evidence >= enough]:
                 return _best(sure)
             if not conventions.batches[0]:
                 self.unsure = self.unsure or next(filter(_is_plausible, found), None)
         return None
 
-    def _slips(self, conventions: Round, models: list[Model] | None = None) -> list[Match]:
-        best: dict[str, Match] = {}
+    def _slips(self, conventions: Round) -> list[Match]:
         usual = (4, None) if conventions.rare_scalings else (0, 4)
-        for model in models or filter(self._may_be_seen, islice(self._models(conventions), *usual)):
-            work = self._allot()
-            for name, slip in SLIPS.items():
-                if model.kind not in slip.models or (conventions.batches[0] and not slip.by_row):
-                    continue
-                fitting = list(self._matches(model, name, conventions, work))
-                if name not in self.possible and any(map(_is_plausible, fitting)):
-                    self.possible.append(name)
-                if found := [match for match in fitting if _is_enough(match)]:
-                    best[name] = _best(found + ([best[name]] if name in best else []))
-            if any(match.evidence >= CONVINCING for match in best.values()):
+        models = filter(self._may_be_seen, islice(self._models(conventions), *usual))
+        fitting: list[Match] = []
+        for found in self._matches(models, SLIPS, conventions):
+            fitting += found
+            if not conventions.fits_start and any(m.evidence >= CONVINCING for m in found):
                 break
-        return _in_order(list(best.values()))
+        fitting = [match for match in fitting if not match.is_like(match.mended())]
+        self.possible |= {match.loop.name for match in fitting if _is_plausible(match)}
+        return _in_order(list(filter(_is_enough, fitting)))
 
-    def _better_than(self, right: Match, conventions: Round) -> list[Match]:
-        """Slips that foretell more, or give digits that a right loop must put down to float32."""
-        weak, inexact = right.evidence < CONVINCING, right.misfit > 3
-        if conventions != ROUNDS[0] or not (weak or inexact):
-            return []
-        found = self._slips(conventions, [right.loop.model] if right.evidence > AHEAD else None)
-        self.rivals = [match.loop.name for match in found if weak and not match.has_two_slips]
-        return [
-            match
-            for match in found
-            if _is_ahead(match, right)
-            or (max(match.misfit, 0.3) * 10 < right.misfit and match.evidence > right.evidence)
-        ]
+    def _beside(self, right: Match, conventions: Round, suspects: list[Match]) -> list[Match]:
+        """A right loop fits. It is the answer only if no slip does as well."""
+        sure = right.evidence > (CONVINCING if conventions.fits_start else AHEAD)
+        models = [right.loop.model] if sure else self._models(replace(conventions, scalings=4))
+        alike = replace(conventions, batches=(right.loop.batch,), strides=())
+        groups = self._matches(models, SLIPS, alike, [right.record])
+        found = [match for group in (suspects, *groups) for match in group]
+        found = [m for m in found if _is_plausible(m) and not (m.has_two_slips or m.is_like(right))]
+        if better := [match for match in found if _is_enough(match) and _is_better(match, right)]:
+            return _in_order(better)
+        self.possible = {m.loop.name for m in found if _is_as_good(m, right)} | self._unfinished
+        self.possible -= {""}
+        self.unsure = right if self.possible else None
+        return [] if self.possible else [right]
 
-    def _unless_right(self, suspects: list[Match]) -> list[Match]:
-        """A start that was fitted for a slip may serve a right loop, whose own fit had failed."""
-        for suspect in suspects:
-            if suspect.start.is_fitted:
-                loop = replace(suspect.mended().loop, work=Work())
-                with suppress(TooLong):
-                    if right := matches(loop, suspect.record, self.lr, [suspect.start]):
-                        return right[:1] if right[0].misfit < 10 * suspect.misfit else suspects
-        return suspects
-
-    def _matches(self, model: Model, name: str, conventions: Round, work: Work) -> Iterator[Match]:
-        forms = [form for form in SLIPS.get(name, RIGHT).forms if model.kind in form.models]
-        if name and conventions.batches[0] and model.count > MOST_ROWS_FOR_SLIPS_BY_ROW:
+    def _matches(
+        self,
+        models: Iterable[Model],
+        names: Iterable[str],
+        conventions: Round,
+        records: list[Record] | None = None,
+    ) -> Iterator[list[Match]]:
+        """The loops that print the numbers, in groups, so that a caller may stop early."""
+        records = records or list(self._records(conventions))
+        if not records:
             return
-        batches = [b for b in conventions.batches if b == 0 or b < model.count]
-        for record in self._records(conventions):
-            for form in forms:
-                for batch in batches:
-                    loop = Loop(model, name, form, batch, conventions.counts_updates, work)
-                    try:
-                        for group in self._starts(loop, record, conventions):
-                            if found := matches(loop, record, self.lr, group):
-                                yield from found
-                                break
-                    except TooLong:
-                        self.cut_short = True
+        if conventions.fits_start:
+            work = self._allot(
+                0.8 if any(names) and (records[0].counted or conventions.strides) else 0.35, True
+            )
+            tried = [self._loops(model, names, conventions, records, work) for model in models]
+            yield from self._fitted([[f for x in each for f in self._fits(*x)] for each in tried])
+            return
+        work = self._allot(0.1 if len(conventions.batches) > 1 else 0.3)
+        for model in models:
+            found, fits = [], []
+            work = self._allot(0.3) if any(names) and not conventions.batches[0] else work
+            for loop, record in self._loops(model, names, conventions, records, work):
+                if loop.form.memory == "unknown":
+                    fits += self._fits(loop, record) if self.as_given else []
+                    continue
+                usual = starts.usual(loop, self.told, self.only_told)
+                try:
+                    fitting = matches(loop, record, self.lr, usual)
+                    printed = (
+                        [] if fitting or self.only_told else starts.printed(loop, record, usual)
+                    )
+                    found += matches(loop, record, self.lr, printed) if printed else fitting
+                except TooLong:
+                    self.cut_short = True
+            yield found + [match for group in self._fitted([fits]) for match in group]
+
+    def _loops(
+        self, model: Model, names: Iterable[str], how: Round, records: list[Record], work: Work
+    ) -> Iterator[tuple[Loop, Record]]:
+        batches = [b for b in how.batches if b == 0 or b < model.count]
+        for name in names:
+            slip = SLIPS.get(name, RIGHT)
+            by_row = slip.by_row and not (name and model.count > MOST_ROWS_FOR_SLIPS_BY_ROW)
+            for record, form, batch in product(records, slip.forms, batches):
+                if (
+                    model.kind in slip.models
+                    and model.kind in form.models
+                    and (by_row or not batch)
+                ):
+                    yield Loop(model, name, form, batch, how.counts_updates, work), record
 
     def _records(self, conventions: Round) -> Iterator[Record]:
         if not conventions.strides:
@@ -249,39 +276,78 @@ class Search:
             for stride in () if record.counted else conventions.strides + lengths:
                 yield from record.every(stride)
 
-    def _starts(self, loop: Loop, record: Record, conventions: Round) -> Iterator[list[Start]]:
-        usual = starts.usual(loop, self.told, self.only_told)
+    def _fits(self, loop: Loop, record: Record) -> list[Fit]:
+        if not record.counted and record.labels[0] and not loop.form.memory:
+            return []  # a later start stands in for the steps before the first print
+        known: list[Start | None] = []
         if loop.form.memory == "unknown":
-            if conventions.fits_start or self.as_given:
-                for known in [*usual, *[None] * (not self.only_told)]:
-                    if known is not None or not self._begins_as_usual(loop, record):
-                        yield from ([s] for s in starts.fitted(loop, record, self.lr, known))
-        elif not conventions.fits_start:
-            yield usual
-            if not self.only_told and (first_rows := starts.printed(loop, record, usual)):
-                yield first_rows
-        elif self.only_told or (record.width == loop.model.size and not loop.form.memory):
-            return
-        elif not self._begins_as_usual(loop, record):
-            yield from ([start] for start in starts.fitted(loop, record, self.lr, None))
+            known += starts.usual(loop, self.told, self.only_told)
+        is_printed = record.width == loop.model.size and not loop.form.memory
+        if not (self.only_told or is_printed or starts.begins_as_usual(loop, record, self.told)):
+            known.append(None)
+        return [fit for start in known for fit in unknown_start.fits(loop, record, self.lr, start)]
 
-    def _begins_as_usual(self, loop: Loop, record: Record) -> bool:
-        """Whether the first loss is, to several digits, the one at a usual start."""
-        value, rounding = record.values[0, 0], record.rounding[0, 0]
-        if record.labels[0] > 1 or not abs(value) > 5000 * rounding:
-            return False
-        model = loop.model
-        totals = model.loss(np.array([np.zeros(model.size), np.ones(model.size), *self.told]))
-        usual = totals[:, None] * [1 / model.count, 0.5 / model.count, 1.0]
-        return bool((abs(usual - value) <= rounding + 1e-6 * abs(value)).any())
+    def _fitted(self, by_scaling: list[list[Fit]]) -> Iterator[list[Match]]:
+        """A round at a time for whichever fit is closest, until the work runs out."""
+        fits: list[tuple[int, Fit]] = []
+        queue = []
+        for rank, each in enumerate(by_scaling):
+            for _, variants in groupby(each, lambda fit: fit.loop.name):
+                for variant, fit in enumerate(variants):  # the commonest way to write it is first
+                    rarity = 0.05 * rank + 0.1 * variant
+                    queue.append((0.5 + 2 * rarity, len(fits), rarity, fit.doubts(self._hints)))
+                    fits.append((rank, fit))
+        heapq.heapify(queue)
+        scaling = None  # once it is beyond doubt
+        while queue:
+            _, i, effort, doubts = heapq.heappop(queue)
+            rank, fit = fits[i]
+            if scaling not in (None, rank):
+                continue
+            before = fit.loop.work.left
+            try:
+                doubt = next(doubts, None)
+            except TooLong:
+                self.cut_short = True
+                self._unfinished |= {fit.loop.name} if fit.holds else set()
+                continue
+            if doubt is not None:
+                effort += 0.02 + (before - fit.loop.work.left) / EFFORT
+                heapq.heappush(queue, (doubt + effort, i, effort, doubts))
+            elif fit.found:
+                self._hints.append(fit.found[0].start.state[: self.model.size])
+                scaling = rank if fit.found[0].evidence >= CONVINCING else scaling
+                yield fit.found
+
+
+def _names(found: Iterable[Match]) -> list[str]:
+    names = {match.loop.name for match in found}
+    return [name for name in SLIPS if name in names]
+
+
+def _is_better(slip: Match, right: Match) -> bool:
+    """Whether it foretells more, or gives digits that the right loop must put down to float32."""
+    if right.start.is_fitted and not (slip.misfit <= 1 and right.misfit > 100):
+        return _is_ahead(slip, right)  # a fit that stopped short of the last digit is no slip
+    finer = max(slip.misfit, 0.3) * 10 < right.misfit and slip.evidence > right.evidence
+    return _is_ahead(slip, right) or finer
+
+
+def _is_as_good(slip: Match, right: Match) -> bool:
+    """Not if it needs float32, or a start far from any random one, and the right loop does not."""
+    own, other = (abs(m.start.state[: m.loop.model.size]).max() for m in (slip, right))
+    if slip.start.kind == "fitted" and own > max(FAR, other):
+        return False
+    if slip.start.has_fitted_memory and slip.start.spent > right.start.spent + 2:
+        return False  # it would take a shuffle that happens to suit two more digits
+    if not slip.start.is_fitted and slip.evidence < min(ENOUGH_FOR_SLIP, right.evidence - 1):
+        return False
+    return slip.misfit <= (30 if slip.start.is_fitted else 2) * max(right.misfit, 0.6)
 
 
 def _is_plausible(match: Match) -> bool:
-    """Not if it fits only because chaos, or a far-off start, excuses it from calm numbers."""
-    record, model = match.record, match.loop.model
-    if not match.is_tested:
-        at_zero = as_printed(model.loss(np.zeros(model.size)), match.loss_factor)
-        return not (record.has_loss and (abs(record.values[:, 0]) <= 1.01 * abs(at_zero)).all())
+    """Not if it fits only because a far-off start excuses it from the numbers."""
+    record = match.record
     close = match.rounding + match.allowance <= 0.01 * abs(record.values) + 10 * record.rounding
     return bool(close.all() or not match.start.is_fitted)
 
@@ -313,6 +379,7 @@ def _in_order(found: list[Match]) -> list[Match]:
     """Those that are about as good as the best, in the order of their entries."""
     if not found:
         return []
+    found = [_best([m for m in found if m.loop.name == name]) for name in _names(found)]
     found = [match for match in found if not match.start.is_fitted] or found
     single = [match for match in found if not match.has_two_slips] or found
     most = max(match.evidence for match in single)

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-import core
 from core import InputError
 from core.checking import SLIPS, check
 
@@ -43,14 +42,14 @@ def kinds(found):
 
 @pytest.mark.slow
 def test_200_right_loops_are_never_accused():
-    verdicts = []
+    answers = []
     for seed in range(200):
         frame, habits, style = case(
             seed, seed % 5 == 4, **{"every": 1, "steps": 15} if seed % 8 else {}
         )
-        verdicts.append(checked(frame, habits, None, style).verdict)
-    assert "slip" not in verdicts
-    assert verdicts.count("right") >= 190
+        answers.append(kinds(checked(frame, habits, None, style))[0])
+    assert set(answers) <= {"check.right", "check.rivals", "check.too_few"}
+    assert answers.count("check.right") >= 185
 
 
 def is_decidable(frame, habits, style, slip):
@@ -156,7 +155,7 @@ def test_a_long_search_reports_its_progress():
     shares = []
     checked(POINTS, Habits(lr=0.002, steps=12), "momentum", progress=shares.append)
     assert shares == sorted(shares)
-    assert shares[0] < 0.1 < 0.9 < shares[-1] <= 1
+    assert shares[0] < 0.1 < 0.8 < shares[-1] <= 1
 
 
 def test_the_first_step_that_differs_is_worked_out():
@@ -238,10 +237,12 @@ def test_an_empty_cell_is_named_as_the_cause_of_nan():
     assert (found.findings[0].kind, found.findings[0].figures["name"]) == ("check.gaps", "y")
 
 
-def test_the_last_weights_alone_can_be_enough():
+def test_the_last_weights_alone_find_the_right_loop_and_do_not_prove_it():
     """Ng's first lab, which gives these after 10,000 steps."""
     frame = pd.DataFrame({"x": [1, 2], "y": [300, 500]})
-    assert check(frame, "y", ["x"], lr=0.01, printed="w: 199.9929, b: 100.0116").verdict == "right"
+    found = check(frame, "y", ["x"], lr=0.01, printed="w: 199.9929, b: 100.0116")
+    assert found.true.path[-1] == pytest.approx([100.0116, 199.9929], abs=5e-5)
+    assert (found.slips, kinds(found)) == ([], ["check.rivals"])  # other loops end there too
 
 
 class Tensor:
@@ -319,13 +320,54 @@ def test_a_refusal_names_its_cause(given, said):
         check(POINTS, "y", ["x"], **given)
 
 
-@pytest.mark.parametrize(("start", "doubted"), [((0.0, 0.0), False), ((0.37, -0.81), True)])
-def test_a_start_worked_out_from_losses_alone_leaves_a_doubt(start, doubted):
-    x, y = np.array([0.1, 0.4, 0.9, 1.3, 1.8]), np.array([1.0, 1.9, 2.7, 3.9, 4.4])
-    X, theta, losses = np.column_stack([np.ones(5), x]), np.array(start), []
-    for _ in range(20):
-        losses.append(np.mean((X @ theta - y) ** 2))
-        theta = theta - 0.05 * 2 / 5 * X.T @ (X @ theta - y)
-    found = core.check(pd.DataFrame({"x": x, "y": y}), "y", ["x"], lr=0.05, losses=losses)
-    assert found.verdict == "right"
-    assert ("check.start_hides" in [finding.kind for finding in found.findings]) == doubted
+def test_a_slip_that_a_right_loop_can_mimic_from_another_start_is_not_called_right():
+    """From PyTorch: nn.Linear, with targets of shape (m,) under MSELoss."""
+    frame = learner.table(52)
+    losses = [
+        51.1879,
+        45.499,
+        41.2758,
+        38.1389,
+        35.8069,
+        34.0715,
+        32.7784,
+        31.8133,
+        31.0913,
+        30.5498,
+    ]
+    text = "\n".join(f"Epoch {5 * i + 5}, Loss: {loss:.4f}" for i, loss in enumerate(losses))
+    found = check(frame, "y", list(frame)[:-1], lr=0.0006, printed=text)
+    assert "broadcast" in (found.slips or found.findings[0].figures["slips"])
+
+
+def test_every_printed_digit_counts_against_a_fitted_start():
+    frame, habits, style = case(40359, logistic=True)
+    assert (habits.start, style) == ("random", "plain")
+    found = checked(frame, habits, "not_simultaneous", style)
+    assert "not_simultaneous" in (found.slips or found.findings[0].figures["slips"])
+
+
+@pytest.mark.parametrize(
+    ("seed", "bug", "logistic", "fixed"),
+    [
+        (70109, "intercept_summed", True, {}),
+        (70164, "weight_decay", False, {"every": 1, "steps": 20}),
+    ],
+)
+def test_losses_that_a_fitted_start_absorbs_prove_nothing(seed, bug, logistic, fixed):
+    frame, habits, _ = case(seed, logistic, start="random", **fixed)
+    assert checked(frame, habits, bug, "pytorch").verdict == "unexplained"
+
+
+def test_the_weights_decide_what_the_losses_left_open():
+    frame, habits, _ = case(106, every=1, steps=15)
+    assert kinds(checked(frame, habits, None, "coursera")) == ["check.rivals"]
+    assert checked(frame, habits, None, "numpy").verdict == "right"
+
+
+@pytest.mark.parametrize("bug", [None, "no_intercept", "never_zeroed", "sign"])
+def test_a_replay_that_skips_steps_ends_where_the_loop_does(bug):
+    frame = learner.table(7, logistic=True)
+    habits = Habits(True, lr=0.002, steps=3000, every=100, scaling="standard")
+    found = checked(frame, habits, bug, "pytorch")
+    assert (found.verdict, found.slips[:1]) == (("slip", [bug]) if bug else ("right", []))

@@ -108,7 +108,7 @@ def _losses(found: Check, ours: tuple, theirs: tuple, end: int) -> Panel:
         style = {"value": t("check.word.loss"), "values": loss}
         apart = printed and _is_sparse(found)
         panel.layers.append(_curve(track, loss, track.label, printed, apart=apart, **style))
-    if parting := found.parting:
+    if (parting := found.parting) and not words.is_undecided(found):
         label = t("check.parts", step=parting.step)
         panel.layers.append(layers.arrival(ours[0], parting.step, parting.loss, label))
     return panel

@@ -48,8 +48,12 @@ def story(found: Check) -> list[Spec]:
     doubts = ("check.first_loss", "check.first_row", "check.possible")
     in_doubt = any(finding.kind in doubts for finding in found.findings)
     in_doubt |= any(match.start.kind == "fitted" for match in found.matches)
-    run = found.run if found.verdict == "right" or not in_doubt else None
+    seems_right = found.verdict == "right" or found.findings[0].kind == "check.rivals"
+    run = found.run if seems_right or not in_doubt else None
     fails = run is not None and run.verdict in ("diverged", "oscillating")
+    if is_undecided(found):
+        usual = [_usual(run, t("check.if_right"))] if run and fails else []
+        return [how_to_print(_undecided(found, said[0]), "undecided"), *usual]
     if run and fails and found.verdict == "right":  # the failure is the news, so it comes first
         return [_usual(run, _failure(run, found.matches[0].lr)), wording.sentence(joined(said))]
     listings = _mending(found)
@@ -66,8 +70,13 @@ def story(found: Check) -> list[Spec]:
     return told
 
 
-def how_to_print(text: str) -> Spec:
-    return wording.sentence(text) | {"listings": [_listing(t("check.add"), _TWO_LINES, "good")]}
+def is_undecided(found: Check) -> bool:
+    return found.findings[0].kind in ("check.rivals", "check.too_few", "check.possible")
+
+
+def how_to_print(text: str, verdict: str | None = None) -> Spec:
+    lines = _listing(t("check.add"), _TWO_LINES, "good")
+    return wording.sentence(text, verdict) | {"listings": [lines]}
 
 
 def conventions(found: Check) -> list[str]:
@@ -76,6 +85,11 @@ def conventions(found: Check) -> list[str]:
 
 def weight_names(found: Check) -> list[str]:
     return [short(name, 20) or t("check.intercept") for name in found.names]
+
+
+def _undecided(found: Check, doubt: str) -> str:
+    by_hand = found.findings[0] == Finding("check.rivals", {"slips": ["not_simultaneous"]})
+    return joined([doubt, t("check.by_hand") if by_hand else "", t("check.to_decide")])
 
 
 def _is_convention(finding: Finding) -> bool:
