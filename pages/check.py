@@ -13,8 +13,7 @@ state = page.begin("check", SETTINGS, COMMANDS)
 @page.live(state)
 def check() -> None:
     with intake.ways_in(state, accept) as progress:
-        result = state.attempt(lambda state: run(state, progress))
-        component.show(scene(state, result), state)
+        result = component.play(state, run, scene, progress)()
         details.show(state, result)
 
 

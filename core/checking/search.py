@@ -12,24 +12,19 @@ import numpy as np
 
 from ..runtime.budget import Progress
 from ..runtime.lazy import lazy
-from . import starts, unknown_start
+from . import ranking, starts, unknown_start
 from .conventions import Factor, gradient_factors
 from .match import Match, Start
 from .matching import comparable, compare, has_losses_of_weights, matches
 from .models import Model
 from .printout import Array
+from .ranking import AHEAD, CONVINCING, ENOUGH_FOR_RIGHT, ENOUGH_FOR_SLIP
 from .records import Record
 from .replay import MOST_WORK, ONE_REPLAY, Loop, TooLong, Work
 from .slips import RIGHT, SLIPS
 from .unknown_start import Fit
 
-# In digits that a loop foretold: see `Match.evidence`.
-ENOUGH_FOR_RIGHT = 1.0
-ENOUGH_FOR_SLIP = 3.0
-AHEAD = 5.0  # by so many, one loop explains the numbers better than another
-CONVINCING = 10.0  # no other loop need be tried
 EFFORT = 1.5e8  # so much work counts against a fit like a miss of one more digit
-FAR = 3.0  # a random start has no larger weight
 
 STRIDES = (10, 100, 1000, 50, 20, 5, 200, 500, 2, 25)  # for a printout without its counter
 LENGTHS = (400, 1500, 2000, 3000, 5000, 10_000)  # and for a single row
@@ -98,11 +93,11 @@ class Search:
                 suspects = self._slips(conventions)
                 if conventions.fits_start and self._hints:  # a slip's start may serve a right loop
                     right = self._right(conventions)
-            if right and not (suspects and _is_ahead(suspects[0], right)):
+            if right and not (suspects and ranking.is_ahead(suspects[0], right)):
                 return self._beside(right, conventions, suspects)
             if suspects and suspects[0].evidence >= CONVINCING:
                 break
-        if suspects and self.unsure and not _is_ahead(suspects[0], self.unsure):
+        if suspects and self.unsure and not ranking.is_ahead(suspects[0], self.unsure):
             sure = suspects[0].evidence >= CONVINCING and not self.unsure.start.is_fitted
             return suspects if sure else []
         return suspects
@@ -120,7 +115,7 @@ class Search:
                     ]
                     with suppress(TooLong):
                         early = compare(loop, record.take(slice(4)), self.lr, trials)
-                        found += [(_distance(match), match, record) for match in early]
+                        found += [(ranking.distance(match), match, record) for match in early]
         if not found:
             return None
         _, match, record = min(found, key=lambda entry: entry[0])
@@ -142,7 +137,7 @@ class Search:
                     rates = centre * np.geomspace(1 / reach, reach, 41 if reach > 9 else 9)
                     factors = [near.factor._replace(value=near.factor.value * r) for r in rates]
                     tried = compare(loop, early, 1.0, [(factor, near.start) for factor in factors])
-                    gap, centre = min(zip(map(_gap, tried), rates, strict=True))
+                    gap, centre = min(zip(map(ranking.gap, tried), rates, strict=True))
                     reach = rates[1] / rates[0]
                     if gap > 10 * (reach - 1) + 0.01:
                         break
@@ -184,9 +179,9 @@ class Search:
         enough = AHEAD if conventions.batches[0] else enough
         for found in self._matches(seen, [""], conventions):
             if sure := [match for match in found if match.evidence >= enough]:
-                return _best(sure)
+                return ranking.best(sure)
             if not conventions.batches[0]:
-                self.unsure = self.unsure or next(filter(_is_plausible, found), None)
+                self.unsure = self.unsure or next(filter(ranking.is_plausible, found), None)
         return None
 
     def _slips(self, conventions: Round) -> list[Match]:
@@ -198,8 +193,8 @@ class Search:
             if not conventions.fits_start and any(m.evidence >= CONVINCING for m in found):
                 break
         fitting = [match for match in fitting if not match.is_like(match.mended())]
-        self.possible |= {match.loop.name for match in fitting if _is_plausible(match)}
-        return _in_order(list(filter(_is_enough, fitting)))
+        self.possible |= {match.loop.name for match in fitting if ranking.is_plausible(match)}
+        return ranking.in_order(list(filter(ranking.is_enough, fitting)))
 
     def _beside(self, right: Match, conventions: Round, suspects: list[Match]) -> list[Match]:
         """A right loop fits. It is the answer only if no slip does as well."""
@@ -208,10 +203,18 @@ class Search:
         alike = replace(conventions, batches=(right.loop.batch,), strides=())
         groups = self._matches(models, SLIPS, alike, [right.record])
         found = [match for group in (suspects, *groups) for match in group]
-        found = [m for m in found if _is_plausible(m) and not (m.has_two_slips or m.is_like(right))]
-        if better := [match for match in found if _is_enough(match) and _is_better(match, right)]:
-            return _in_order(better)
-        self.possible = {m.loop.name for m in found if _is_as_good(m, right)} | self._unfinished
+        found = [
+            m
+            for m in found
+            if ranking.is_plausible(m) and not (m.has_two_slips or m.is_like(right))
+        ]
+        if better := [
+            match for match in found if ranking.is_enough(match) and ranking.is_better(match, right)
+        ]:
+            return ranking.in_order(better)
+        self.possible = {
+            m.loop.name for m in found if ranking.is_as_good(m, right)
+        } | self._unfinished
         self.possible -= {""}
         self.unsure = right if self.possible else None
         return [] if self.possible else [right]
@@ -318,91 +321,3 @@ class Search:
                 self._hints.append(fit.found[0].start.state[: self.model.size])
                 scaling = rank if fit.found[0].evidence >= CONVINCING else scaling
                 yield fit.found
-
-
-def _names(found: Iterable[Match]) -> list[str]:
-    names = {match.loop.name for match in found}
-    return [name for name in SLIPS if name in names]
-
-
-def _is_better(slip: Match, right: Match) -> bool:
-    """Whether it foretells more, or gives digits that the right loop must put down to float32."""
-    if right.start.is_fitted and not (slip.misfit <= 1 and right.misfit > 100):
-        return _is_ahead(slip, right)  # a fit that stopped short of the last digit is no slip
-    finer = max(slip.misfit, 0.3) * 10 < right.misfit and slip.evidence > right.evidence
-    return _is_ahead(slip, right) or finer
-
-
-def _is_as_good(slip: Match, right: Match) -> bool:
-    """Not if it needs float32, or a start far from any random one, and the right loop does not."""
-    own, other = (abs(m.start.state[: m.loop.model.size]).max() for m in (slip, right))
-    if slip.start.kind == "fitted" and own > max(FAR, other):
-        return False
-    if slip.start.has_fitted_memory and slip.start.spent > right.start.spent + 2:
-        return False  # it would take a shuffle that happens to suit two more digits
-    if not slip.start.is_fitted and slip.evidence < min(ENOUGH_FOR_SLIP, right.evidence - 1):
-        return False
-    return slip.misfit <= (30 if slip.start.is_fitted else 2) * max(right.misfit, 0.6)
-
-
-def _is_plausible(match: Match) -> bool:
-    """Not if it fits only because a far-off start excuses it from the numbers."""
-    record = match.record
-    close = match.rounding + match.allowance <= 0.01 * abs(record.values) + 10 * record.rounding
-    return bool(close.all() or not match.start.is_fitted)
-
-
-def _is_enough(match: Match) -> bool:
-    """A chaotic loop is excused its later numbers, so its earlier ones must show the slip."""
-    if match.evidence < ENOUGH_FOR_SLIP:
-        return False
-    return bool(np.isfinite(match.allowance).all() or match.mended().printing_anew().inexact.any())
-
-
-def _is_ahead(slip: Match, right: Match) -> bool:
-    """A start that had to be fitted is never held against a right loop."""
-    unsure = right.start.kind == "printed" and right.evidence < ENOUGH_FOR_RIGHT
-    margin = ENOUGH_FOR_SLIP if right.start.kind == "fitted" or unsure else AHEAD
-    return not slip.start.is_fitted and slip.evidence >= right.evidence + margin
-
-
-def _best(found: list[Match]) -> Match:
-    """Of one loop's conventions that foretold most, the first whose gradient suits its loss."""
-    single = [match for match in found if not match.has_two_slips] or found
-    most = max(match.evidence for match in single)
-    equal = [match for match in single if match.evidence > most - ENOUGH_FOR_SLIP]
-    best = next((match for match in equal if match.descends_its_loss), equal[0])
-    return replace(best, factor_is_assumed=len({m.mended().factor.name for m in equal}) > 1)
-
-
-def _in_order(found: list[Match]) -> list[Match]:
-    """Those that are about as good as the best, in the order of their entries."""
-    if not found:
-        return []
-    found = [_best([m for m in found if m.loop.name == name]) for name in _names(found)]
-    found = [match for match in found if not match.start.is_fitted] or found
-    single = [match for match in found if not match.has_two_slips] or found
-    most = max(match.evidence for match in single)
-
-    def order(match: Match) -> tuple:
-        typed = match.loop.name == "integer_weights" and match.record.has_integers
-        behind = match.evidence < most - AHEAD, match.overflows_in_single_only
-        return not typed, behind, list(SLIPS).index(match.loop.name)
-
-    # Float32 is no excuse for one slip if another needs none.
-    closest = max(single, key=lambda match: match.evidence).misfit
-    return sorted((m for m in single if m.misfit <= 10 * max(closest, 1)), key=order)
-
-
-def _gap(match: Match) -> float:
-    """The mean miss, each as a share of the numbers' size."""
-    printed, values = match.record.values, match.values
-    shares = np.fmin(abs(printed - values) / (abs(printed) + abs(values) + 1e-300), 1)
-    return float(shares[np.isfinite(match.rounding)].sum())
-
-
-def _distance(match: Match) -> tuple:
-    """A printed start agrees with its own row for nothing, so a usual one that agrees is better."""
-    compared = (np.isfinite(match.rounding) == np.isfinite(match.record.rounding)).all(axis=1)
-    agreed = np.logical_and.accumulate(~match.wrong.any(axis=1))[compared].sum() * match.is_tested
-    return -agreed, match.start.kind == "printed", round(_gap(match), 6)

@@ -110,11 +110,13 @@ class Fit:
         reach = reach[-1:] if self.loop.is_affine else reach
         stages = [(rows.take(rows.labels <= last).thinned(4 * count + 24), 0.0) for last in reach]
         stages.insert(0, (stages[0][0], ROUGH))
-        for attempt in range(ATTEMPTS if count and self.members else 0):
+        # Wherever a right loop's fit fails, a slip's might succeed, so it gets more tries.
+        attempts = ATTEMPTS * (1 if self.loop.name else 4)
+        for attempt in range(attempts if count and self.members else 0):
             unlike = self._guess(first, hints, attempt)
             if unlike > HOPELESS:
                 return
-            unlike += attempt / 2
+            unlike += 2 * attempt / attempts
             yield unlike
             for stage, (part, rough) in enumerate(stages):
                 is_last = stage == len(stages) - 1

@@ -370,4 +370,5 @@ def test_a_replay_that_skips_steps_ends_where_the_loop_does(bug):
     frame = learner.table(7, logistic=True)
     habits = Habits(True, lr=0.002, steps=3000, every=100, scaling="standard")
     found = checked(frame, habits, bug, "pytorch")
-    assert (found.verdict, found.slips[:1]) == (("slip", [bug]) if bug else ("right", []))
+    assert found.slips[:1] == [bug] * bool(bug)
+    assert not found.matches[0].printing_anew().wrong.any()

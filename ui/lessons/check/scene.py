@@ -7,7 +7,7 @@ from ...scenes.scene import Scene, Spec
 from ...settings.state import State
 from ...texts import refusal, t, wording
 from ...texts.names import short
-from ...uploads import own_file
+from ...uploads import awaiting, own_file
 from ...uploads.sources import SAMPLES, Source, sample
 from . import examples, picture, words
 from .run import Result, is_log
@@ -25,6 +25,8 @@ def scene(state: State, result: Result) -> Scene:
         shown = picture.empty([words.how_to_print(t("check.how_to_print"))])
     if result.refusal:
         shown.story = [wording.sentence(refusal(result.refusal)), *shown.story[:1]]
+    if state.awaited:
+        shown.story = [awaiting.sentence(state), *shown.story]
     name = state["example"]
     modes = [
         controls.button(t("check.control.examples"), state.spell(example=name or examples.OPENING)),
@@ -83,6 +85,8 @@ def _own_loop(state: State) -> list[Spec]:
         )
     elif not is_log(state):
         found += _columns(state, source)
+    if not (state["printed"] or state["start"]):  # few need it, and none before a first answer
+        return found
     hint = t("check.control.start_hint")
     return [
         *found,

@@ -1,7 +1,8 @@
-"""The page's table of settings. The visitor's data and printout never go into a link."""
+"""The page's table of settings. The visitor's printout never goes into a link."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -10,8 +11,8 @@ from core.checking.printout import MAX_BYTES
 from core.errors import InputError
 
 from ...settings.kinds import RATE, Choice, Flag, FormulaText, Maybe, Number, Setting, Several
-from ...settings.state import Command, State
-from ...uploads import own_file
+from ...settings.state import FILE, Command, State
+from ...uploads import awaiting, own_file
 from ...uploads.sources import Source, SourceKind
 from .examples import EXAMPLES, OPENING
 
@@ -53,19 +54,28 @@ def _own(kind: Any, default: Any, follows: tuple[str, ...] = ()) -> Setting:
     return Setting(kind, default, follows, linked=False)
 
 
+def _of_a_file(kind: Any, default: Any, follows: tuple[str, ...]) -> Setting:
+    return Setting(kind, default, follows, linked=_checks_a_file)
+
+
+def _checks_a_file(values: Values) -> bool:
+    return awaiting.is_own(values) and not values["example"]
+
+
 def _if_set(name: str) -> Callable[[Values], bool]:
     return lambda values: bool(values[name])
 
 
 SETTINGS = {
     "data": _own(_Data(), NO_DATA),
+    FILE: replace(awaiting.SETTING, linked=_checks_a_file),
     # Unlike `data`, it stays the same when a file is only read another way.
     "columns": _own(Choice(()), lambda s: s["data"].columns_key, ("data",)),
-    "target": _own(_COLUMN, lambda s: _suggested(s, "target", (1,))[0], ("columns",)),
-    "features": _own(
+    "target": _of_a_file(_COLUMN, lambda s: _suggested(s, "target", (1,))[0], ("columns",)),
+    "features": _of_a_file(
         Several(_COLUMN, 0, 600), lambda s: _suggested(s, "features", ()), ("columns", "target")
     ),
-    "model": _own(
+    "model": _of_a_file(
         Choice(MODELS), lambda s: _suggested(s, "model", "linear"), ("columns", "target")
     ),
     "f": Setting(Maybe(FormulaText(), ""), None, ("columns",), linked=_if_set("f")),
@@ -94,7 +104,7 @@ def _choose_table(state: State, _: str, text: str) -> Values:
 
 
 COMMANDS: dict[str, Command] = {
-    **own_file.COMMANDS,
+    **awaiting.COMMANDS,
     "paste": _paste,
     "toggle": _toggle,
     "table": _choose_table,

@@ -57,12 +57,17 @@ def story(found: Check) -> list[Spec]:
     if run and fails and found.verdict == "right":  # the failure is the news, so it comes first
         return [_usual(run, _failure(run, found.matches[0].lr)), wording.sentence(joined(said))]
     listings = _mending(found)
+    # The proof goes with the step that is worked out, so that the first sentence is the slip alone.
+    proof = [
+        _words(f, found) for f in found.findings if f.kind == "check.replayed" and found.parting
+    ]
+    said = [text for text in said if text not in proof]
     said = _defining_m(said, *(listing["text"] for listing in listings))
     told = [wording.sentence(joined(said), found.verdict) | {"listings": listings}]
     if found.parting:
         assumed = [_words(f, found) for f in found.findings if f.kind == "check.factor_assumed"]
         text = joined(
-            [_parting(found), *(assumed if t("check.m") in said else _defining_m(assumed))]
+            [*proof, _parting(found), *(assumed if t("check.m") in said else _defining_m(assumed))]
         )
         told.append(wording.sentence(text) | {"listings": _worked(found)})
     if run and (fails or found.verdict == "right"):
