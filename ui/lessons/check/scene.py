@@ -77,7 +77,7 @@ def _own_loop(state: State) -> list[Spec]:
         controls.select("table", t("check.control.data"), source.sample or "own", options),
     ]
     if source.table:
-        found.append(controls.buttons("own", own_file.buttons(state)[1:]))
+        found += own_file.remover(state)
     if source is NO_DATA:
         hint = t("check.control.function_hint")
         found.append(
