@@ -65,6 +65,13 @@ def test_a_goal_may_leave_the_start_free():
     assert not standing(state)["met"] and standing(state, start="-2")["met"]
 
 
+def test_a_goal_for_the_loss_leaves_a_network_free_only_where_that_keeps_its_units():
+    state = opened("network?data=xor&hidden=1&goal=loss:0.3")  # one unit draws one straight border
+    assert not standing(state)["met"] and standing(state, hidden="8")["met"]
+    # A network's target is scaled, so its loss is near 1 where the line's is in the billions.
+    assert not standing(opened("your_data?goal=loss:1e6&epochs=9"), hidden="2")["met"]
+
+
 def test_a_goal_is_not_met_on_a_default_that_stands_in_for_a_refused_function():
     assert not standing(opened(f"{PARABOLA}&f=x%2B%2B&goal=converge:500"))["met"]
 

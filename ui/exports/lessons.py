@@ -83,6 +83,8 @@ def _scene(lesson: Sequence[SceneLink], number: int, visitor: State) -> Spec:
         for name, other in (("previous", number - 1), ("next", number + 1))
     }
     card = from_link.card(state, number, len(lesson)) or {}
+    if data["intro"] == t("export.html.intro"):  # the arrows are the lesson's
+        data["intro"] = t("lesson.keys")
     return data | {"lesson": card | neighbours}
 
 

@@ -14,7 +14,7 @@ from ..settings.state import State
 
 LANDING = "learning_rate"
 _PATHS = Choice(
-    ("", "race", "regression", "scaling", "batches", "maps", "network", *links.OWN_DATA)
+    ("", "race", "regression", "scaling", "batches", "maps", "network", "examples", *links.OWN_DATA)
 )
 
 

@@ -22,6 +22,8 @@ _HOW_TO_DESCEND = {
     *("safe", "fair", "tune", "hand", "near"),
 }
 _SCALINGS = {"scaling", "left", "right"}  # they may change the units of the loss
+# On the page of networks, finding one that learns is the task.
+_NETWORK = {"hidden", "activation", "init", "extras", "scaling"}
 _HOW_TO_SHOW = {
     *("view", "solid", "inside", "focus", "clock", "picture", "only", "guess", "ask", "asked"),
     *(
@@ -63,12 +65,13 @@ class Goal:
             return run.verdict == "converged" and run.steps <= self.figure
         return run.verdict not in _FAILED and run.loss <= self.figure
 
-    def leaves_free(self, name: str) -> bool:
+    def leaves_free(self, name: str, page: str) -> bool:
         return (
             name in _HOW_TO_DESCEND
             or name in _HOW_TO_SHOW
             or name.rstrip("0123456789").partition("_")[0] == "lr"
             or (name in _SCALINGS and self.kind != "loss")
+            or (name in _NETWORK and page == "network")
             or (name == "start" and self.any_start)
         )
 
@@ -104,7 +107,7 @@ class _ProblemKind:
 
 def _checksum(values: Any) -> str:
     """Of the problem on show. `values` is a `State`."""
-    fixed = [name for name in values if not values["goal"].leaves_free(name)]
+    fixed = [name for name in values if not values["goal"].leaves_free(name, values.page)]
     linked = {name: values[name] for name in fixed if values.table[name].is_linked(values)}
     problem = values.spell(**linked), getattr(values.get("data"), "checksum", None)
     return f"{zlib.crc32(ascii(problem).encode()):08x}"
@@ -128,10 +131,10 @@ def fix_problem(state: State) -> None:
     goal = state["goal"]
     if not goal or state["goal_for"] or state.awaited:
         return
-    if not all(map(goal.leaves_free, state.problems)):  # a default stands in for part of it
-        state.set(goal_for=_Problem("refused"))
+    if not all(goal.leaves_free(name, state.page) for name in state.problems):
+        state.set(goal_for=_Problem("refused"))  # a default stands in for part of it
         return
-    fixed = [name for name in state if not goal.leaves_free(name)]
+    fixed = [name for name in state if not goal.leaves_free(name, state.page)]
     texts = {name: spelled(state.table[name], state[name]) for name in fixed}
     back = {name: text for name, text in texts.items() if text is not None}
     if "data" in state and "data" not in back:  # a visitor's file cannot be spelled

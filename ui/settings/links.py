@@ -75,7 +75,7 @@ COMMON = {
     "lang": Setting(Choice(LANGUAGES), "en"),
 }
 # These stay with the visitor from page to page.
-CARRIED = ("big", "lang", "rate_name")
+CARRIED = ("big", "lang")
 # The pages that work on a visitor's own data, which a link holds only if they ask.
 OWN_DATA = ("your_data", "check")
 # Where a page has two players, the value of `only` that leaves each one by itself.

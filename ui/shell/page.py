@@ -53,9 +53,13 @@ def live(state: State) -> Callable[[Callable[[], None]], Callable[[], None]]:
     """Make a fragment of a page's part: its controls then run that part alone."""
 
     def decorate(part: Callable[[], None]) -> Callable[[], None]:
+        title = state["title"]
+
         @st.fragment
         @wraps(part)
         def fragment() -> None:
+            if state["title"] != title:  # the page's own heading comes back
+                st.rerun()
             naming.adopt(state)
             opening_step.set(state["at"])
             try:

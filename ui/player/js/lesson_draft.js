@@ -110,7 +110,8 @@ export class LessonDraft {
       node.append(icon(ICONS[/** @type {keyof ICONS} */ (action)]));
       return node;
     });
-    return element("li", {}, element("a", { href: this.whole(link), target: "_blank", title: name }, name), ...buttons);
+    // Only a tab that knows its opener starts with a copy of the draft.
+    return element("li", {}, element("a", { href: this.whole(link), target: "_blank", rel: "opener", title: name }, name), ...buttons);
   }
 
   async show() {
