@@ -38,7 +38,7 @@ def at_scene(page, title, number):
 
 
 def take_the_lesson(page):
-    """The same from a server and from disk. On the parabola each step multiplies the miss by 1 − 2η."""
+    """The same from a server and from disk."""
     player, goal = at_scene(page, HOSTILE, 1), page.get_by_test_id("goal")
     expect(goal).to_contain_text("Not yet")
     expect(goal).to_contain_text("It takes 423 steps")
@@ -46,7 +46,7 @@ def take_the_lesson(page):
     track = slider.bounding_box()
     page.mouse.click(track["x"] + 0.42 * track["width"], track["y"] + track["height"] / 2)
     expect(goal).to_contain_text("Goal met")
-    assert 0.1 < float(player.get_attribute("data-lr")) < 0.9
+    assert 0.1 < float(player.get_attribute("data-lr")) < 0.9  # each step: miss × (1 − 2η)
 
     expect(page.get_by_test_id("answer")).to_be_hidden()
     page.keyboard.press("PageDown")

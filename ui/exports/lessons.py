@@ -19,7 +19,9 @@ from ..settings.state import State
 from ..texts import refusal, t
 from ..uploads import linked_table, own_file
 
-_FOR_A_SCENE, _FOR_A_LESSON = 3_000_000, 15_000_000  # bytes of stops
+# What the stops of one scene may take. A lesson's scenes share twice that, but one with a goal has
+# all it needs: the rate that meets the goal may be the farthest.
+_BYTES, _SECONDS = 3_000_000, 4.0
 
 
 def table(state: State) -> bytes:
@@ -54,7 +56,7 @@ def _checked(scenes: Any) -> tuple[SceneLink, ...]:
 def offline_scene(scene: Scene, state: State) -> Iterator[bytes]:
     if state.awaited:
         raise SettingError("link.awaits_file")
-    data = _offline(state, "trio" if scene.layout == "trio" else "player", _FOR_A_SCENE)
+    data = _offline(state, "trio" if scene.layout == "trio" else "player")
     title = state["title"] or data["heading"]
     return offline.page([data | {"lesson": from_link.card(state)}], title)
 
@@ -74,7 +76,7 @@ def _scene(lesson: Sequence[SceneLink], number: int, visitor: State) -> Spec:
             raise SettingError("link.awaits_file")
         key = "trio" if state.get("only") == links.ONLY["trio"] else "player"
         pages.scene_of(state, key)
-        data = _offline(state, key, min(_FOR_A_SCENE, _FOR_A_LESSON // len(lesson)))
+        data = _offline(state, key, len(lesson))
     except InputError as error:
         reason = wording.run(refusal, error)
         raise SettingError("link.in_scene", number=number, reason=reason) from None
@@ -88,7 +90,7 @@ def _scene(lesson: Sequence[SceneLink], number: int, visitor: State) -> Spec:
     return data | {"lesson": card | neighbours}
 
 
-def _offline(state: State, key: str, most_bytes: int) -> Spec:
+def _offline(state: State, key: str, among: int = 1) -> Spec:
     """With the stops of its rate sliders, each of which is judged against the goal."""
     # A page's own question often says what will happen.
     heading = t("player.player" if state["hide"] else f"page.{state.page}.question")
@@ -98,4 +100,6 @@ def _offline(state: State, key: str, most_bytes: int) -> Spec:
         data = payload(scene, links.options(values), offline=True, live=True)
         return data | {"goal": from_link.goal(scene, values)}
 
-    return stops.for_file(state, view, most_bytes) | {"heading": "" if state["title"] else heading}
+    share = 1.0 if state["goal"] else min(1.0, 2 / among)
+    data = stops.for_file(state, view, int(share * _BYTES), share * _SECONDS)
+    return data | {"heading": "" if state["title"] else heading}
