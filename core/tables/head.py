@@ -212,9 +212,9 @@ class Head:
         return bool(self.clashes[row] or units or counted)
 
     def _repeats(self, row: int) -> float:
-        """The share of the row's words that come again below them, but for copies of the row."""
+        """The share of the row's words that come again below them, but in a repeated header."""
         own = self.cells[row]
-        below = [cells for cells in self.cells[row + 1 :] if cells != own]
+        below = [cells for cells in self.cells[row + 1 :] if cells != own or not self.typed]
         columns = np.flatnonzero(self.kinds[:, row] == TEXT)
         again = sum(any(cells[column] == own[column] for cells in below) for column in columns)
         return again / max(len(columns), 1)
