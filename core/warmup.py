@@ -3,19 +3,25 @@
 The first time, that compiles them and keeps them on disk. After that it only loads them.
 """
 
+import sys
 import threading
 import time
 from contextlib import suppress
 
 from .errors import InputError
+from .runtime import compiling
+
+
+def _formulas() -> None:
+    from .formula import parse
+
+    parse("x^2").values([[1.0]])
 
 
 def _descents() -> None:
     from .descent.single_run import descend
-    from .landscapes.views import find_minima
 
     list(descend("x^2", [1.0], lr=1.1).finding.remedies)
-    find_minima("x^2", ((-1.0, 1.0),))
 
 
 def _tables() -> None:
@@ -41,13 +47,20 @@ def _searches() -> None:
 
 
 # In the order in which visitors meet them.
-PARTS = {"descents": _descents, "fits": _fits, "tables": _tables, "fits by search": _searches}
+PARTS = {
+    compiling.FORMULAS.name: _formulas,
+    compiling.DESCENTS.name: _descents,
+    compiling.FITS.name: _fits,
+    "tables": _tables,
+    compiling.FITS_BY_SEARCH.name: _searches,
+}
 
 
 def warm_up() -> None:
-    """Run each part of `core` once, on a tiny problem."""
-    for part in PARTS.values():
-        part()
+    """Run each part of `core` once, on a tiny problem, and wait for its kernels."""
+    with compiling.patiently():
+        for part in PARTS.values():
+            part()
 
 
 _thread = threading.Thread(target=warm_up, name="warm-up", daemon=True)
@@ -55,21 +68,28 @@ _once = threading.Lock()
 
 
 def start(wait: float = 0.0) -> None:
-    """Warm up in the background, once in a process, and `wait` at most so many seconds for it."""
+    """Warm up in the background, once in a process.
+
+    It waits at most `wait` seconds for kernels to load from disk, and none for them to compile.
+    """
     with _once:
         if _thread.ident is None:
             _thread.start()
-    _thread.join(wait)
+    end = time.monotonic() + wait
+    while _thread.is_alive() and not compiling.is_busy() and time.monotonic() < end:
+        _thread.join(0.02)
 
 
 def is_running() -> bool:
-    return _thread.is_alive()
+    return _thread.is_alive() or compiling.is_busy()
 
 
 def main() -> None:
-    for name, part in PARTS.items():
+    """All the parts, or those that are named."""
+    for name in sys.argv[1:] or PARTS:
         began = time.monotonic()
-        part()
+        with compiling.patiently(here=True):
+            PARTS[name]()
         print(f"{name}: ready in {time.monotonic() - began:.1f} s")
 
 

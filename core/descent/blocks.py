@@ -5,20 +5,24 @@ from functools import lru_cache
 import numpy as np
 
 from ..diagnosis.compiled_judge import judge
-from ..diagnosis.evidence import method_of
+from ..diagnosis.evidence import method_of, window_before
 from ..diagnosis.find_minimum.plane import Plane
 from ..formula import Formula, evaluator
 from ..optimizers.dispatch import KNOBS
 from ..optimizers.guided import state_rows
 from ..runs import Stop, record_size
+from ..runtime.compiling import DESCENTS
 from ..schedules import MEMORY
 from . import compiled_loop
-from .endings import STOP_RULE
+from .endings import SHORTEST_WINDOW, STOP_RULE
 from .plain_loop import Trace
 from .setup import Setup
 
 # The steps that a block of many runs, and a single run, always get before the budget is asked.
 AT_ONCE, ALONE_AT_ONCE = 2000, 10_000
+# Until the loop is compiled: the most runs of a block that do not wait for that, and the steps of
+# all its runs between two looks at whether it is.
+FEW_RUNS, INTERPRETED_STEPS = 32, 256
 
 _ROWS = {name: row for row, name in enumerate(compiled_loop.LANES.names or ())}
 _KINKS = {evaluator.ABS, evaluator.MIN, evaluator.MAX, evaluator.SIGN, evaluator.STEP}
@@ -57,7 +61,7 @@ def _loop_settings(
 ) -> compiled_loop.LoopSettings:
     # A run that nothing can stop, not even the budget, is judged by its last steps alone.
     unstoppable = setup.stop == Stop() and setup.max_steps <= unbroken and target is None
-    last_windows = int(0.55 * setup.max_steps) - 40  # a little before the last two
+    last_windows = window_before(window_before(setup.max_steps)) - SHORTEST_WINDOW
     return compiled_loop.LoopSettings(
         d,
         setup.sign,
@@ -112,6 +116,8 @@ class Block:
         slots = self._plan.slots
         self._record = np.empty((3 + (3 + slots) * d, kept))
         g, rates = zeros((2, d * width))
+        if not (setup.noisy or setup.maximize):  # the rule gets the formula's gradient as it is
+            g = self.registers[d + 1 : 2 * d + 1].reshape(-1)
         work = (
             self.registers.reshape(-1),
             g,
@@ -162,12 +168,17 @@ class Block:
         noise = np.empty((0, 0))
         if self._random is not None:
             noise = self.setup.noise * self._random.standard_normal((until - self.step, self.d))
-        parts = self._plan, self._programs, self._arrays, self._knobs
-        going = compiled_loop.advance(*parts, noise, until, self.count > 1 or None)
-        return going == 0 or until == self.setup.max_steps
+        loop = compiled_loop.advance, self._plan, self._programs, self._arrays, self._knobs
+        first, many = self.step, self.count > 1 or None
+        steps = INTERPRETED_STEPS // self.count if self.count <= FEW_RUNS else 0
+        for end, small in DESCENTS.stretches(first, until, steps):
+            if not DESCENTS.call(*loop, noise[self.step - first :], end, many, small=small):
+                return True
+        return until == self.setup.max_steps
 
     def judge(self) -> np.ndarray:
         """Fill in the field "verdict", and say what lies below the end of each run."""
         setup = self.setup
         method = method_of(setup.optimizer, setup.knobs, setup.stop, setup.noisy)
-        return judge(method, self._plane, self._lanes, self.count)
+        evidence = method, self._plane, self._lanes, self.count
+        return DESCENTS.call(judge, *evidence, small=self.count <= FEW_RUNS)

@@ -281,7 +281,7 @@ def advance(
                             plan.schedule, schedule_knobs, t, plan.max_steps, loss, memory
                         )
                     lanes.rate[i] = rates[i] = rates[(d - 1) * width + i] = lanes.lr[i] * share
-            for j in range(d):
+            for j in range(d if plan.noisy or plan.sign < 0 else 0):  # or `g` is part of `r`
                 jolt = noise[t - first, j] if plan.noisy else 0.0
                 for i in range(n):
                     g[np.uintp(j * width + i)] = plan.sign * (r[d + 1 + j, i] + jolt)

@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..formula import DRAWN_VARIABLES, MOST_VARIABLES, Formula, parse
 from ..knobs import shown
 from ..runtime.budget import Budget
+from ..runtime.compiling import DESCENTS
 from .blocks import ALONE_AT_ONCE, Block, plane_of, steps_at_once, traits
 from .endings import GOING, STOP_RULE
 from .functions import DoubtedFunction, FunctionObjective
@@ -72,8 +73,8 @@ class CompiledEngine:
 
     def survey(self, at: np.ndarray, travel: float, sign: float) -> Survey | None:
         d = len(at)
-        (search,) = search_all(
-            plane_of(self.formula, sign), np.array([complex(*at)]), np.array([travel])
+        (search,) = DESCENTS.call(
+            search_all, plane_of(self.formula, sign), np.array([complex(*at)]), np.array([travel])
         )
 
         def as_arrays(cells: np.ndarray) -> Point:

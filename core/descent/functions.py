@@ -26,12 +26,15 @@ class FunctionObjective:
         self._function, self._gradient = function, gradient
 
     def value(self, theta: np.ndarray) -> float:
-        return _call(self._function, theta, "run.function_result", 1)[0]
+        result = _call(self._function, theta, 1)
+        if isinstance(result, float):
+            return np.float64(result)
+        return _checked(result, "run.function_result", 1)[0]
 
     def gradient(self, theta: np.ndarray) -> np.ndarray:
         if self._gradient is None:
             return differences(self.value, theta)
-        return _call(self._gradient, theta, "run.gradient_result", len(theta))
+        return _checked(_call(self._gradient, theta, len(theta)), "run.gradient_result", len(theta))
 
     def curvature(self, theta: np.ndarray) -> np.ndarray:
         if self._gradient is None:
@@ -74,10 +77,10 @@ def _check_arguments(function: Callable[..., Any]) -> None:
         raise InputError("run.arguments", arguments=", ".join(signature.parameters)) from None
 
 
-def _call(function: Callable[..., Any], theta: np.ndarray, refusal: str, size: int) -> np.ndarray:
-    """`size` floats. The errors by which `math` says that it has no answer become NaN."""
+def _call(function: Callable[..., Any], theta: np.ndarray, size: int) -> Any:
+    """The errors by which `math` says that it has no answer become `size` NaNs."""
     try:
-        result = function(theta.copy())
+        return function(theta.copy())
     except OverflowError:
         return np.full(size, np.float64(1e308) * 10 * 0)  # no sign, but an overflow to NumPy too
     except (ZeroDivisionError, FloatingPointError):
@@ -86,10 +89,16 @@ def _call(function: Callable[..., Any], theta: np.ndarray, refusal: str, size: i
         if str(error) != "math domain error" and not str(error).startswith("expected a "):
             raise
         return np.full(size, np.nan)
+
+
+def _checked(result: Any, refusal: str, size: int) -> np.ndarray:
+    """`size` floats, in an array of their own."""
     try:
         array = np.asarray(untracked(result))
     except ValueError:  # rows of different lengths
         array = np.empty(0)
+    if array.shape == (size,) and array.dtype == float:
+        return array.copy()
     if array.size != size or array.dtype.kind not in "iufc":
         raise InputError(refusal, count=size, value=shown(result))
     if array.dtype.kind == "c":  # Python's root of a negative number

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..formula import Formula
 from ..formula.evaluator import is_undefined
+from ..runtime.interpreting import interpret
 
 EPSILON = float(np.finfo(float).eps)
 DIFFERENCE = EPSILON ** (1 / 3)  # where a central difference's rounding and its bias are alike
@@ -91,7 +92,7 @@ class FormulaObjective:
         code, constants = self.formula.program
         registers = constants[:, None].copy()
         registers[: len(theta), 0] = theta
-        return is_undefined(code, registers, 0)
+        return bool(interpret(is_undefined, code, registers, 0))  # once a run: not worth compiling
 
 
 class Negated:

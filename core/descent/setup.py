@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..knobs import Knob, shown
 from ..optimizers.table import Optimizer, find_optimizer
 from ..runs import Stop, check_stop
+from ..runtime.budget import check_progress as check_progress
 from ..schedules import Schedule, find_schedule
 
 MAX_STEPS = Knob(1000, 0, 10**9, whole=True)
@@ -34,11 +35,6 @@ def untracked(value: Any) -> Any:
     if isinstance(value, list | tuple) and value and not isinstance(value[0], float | int):
         return [untracked(item) for item in value]
     return value.detach().cpu() if hasattr(value, "detach") and hasattr(value, "cpu") else value
-
-
-def check_progress(progress: Any) -> None:
-    if progress is not None and not callable(progress):
-        raise InputError("run.progress", value=shown(progress))
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from .endings import UNDEFINED
 from .engines import Engine, Judged, find_engine, plain_engine
 from .objective import Objective
 from .plain_loop import Step, Trace, record
-from .setup import Setup, check_progress, numbers
+from .setup import Setup, numbers
 
 Function = Callable[[np.ndarray], Any]
 
@@ -52,7 +52,6 @@ def descend(
     where `random = np.random.default_rng(seed)`. A long run calls `progress` with 0 to 1.
     """
     setup = Setup.checked(optimizer, max_steps, stop, knobs, schedule, maximize, noise, seed)
-    check_progress(progress)
     engine = find_engine(formula, gradient)
     lr = setup.optimizer.lr if lr is None else LR.check("lr", lr)
     point = np.atleast_1d(numbers("start", start))
@@ -88,7 +87,6 @@ def judge(
     if points.ndim != 2 or points.size == 0:
         raise InputError("run.path")
     setup = Setup.checked(optimizer or "gd", len(points) - 1, Stop(), knobs, None, maximize)
-    check_progress(progress)
     engine = plain_engine(formula, gradient)
     _check_size(engine, points.shape[1:], setup)
     objective, budget = engine.facing(setup.sign), Budget(progress)

@@ -20,7 +20,7 @@ from ..runtime.pool import POOL, THREADS
 from ..schedules import Schedule
 from .blocks import Block, steps_at_once
 from .compiled_loop import WIDTH
-from .setup import Setup, check_progress, numbers
+from .setup import Setup, numbers
 
 MAX_RUNS = 1_000_000
 _TARGET = Knob(0.0, -1e308, 1e308)
@@ -63,7 +63,6 @@ def sweep(
 ) -> Sweep:
     """Run `descend` from each start at its rate. One rate, or one start, may serve for all."""
     setup = Setup.checked(optimizer, max_steps, stop, knobs, schedule, maximize, noise, seed)
-    check_progress(progress)
     formula = parse(formula)
     target = None if target is None else _TARGET.check("target", target)
     pairs = _paired(formula, numbers("starts", starts), numbers("lrs", lrs))

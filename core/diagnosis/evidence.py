@@ -28,8 +28,8 @@ def motion_of(trace: Trace) -> Motion:
     trace = _both_sides(trace)
     loss, steps = trace.loss, trace.step_numbers
     before = max(len(loss) - 2, 0)
-    window_from = _window_before(int(steps[-1]))
-    old, new = np.searchsorted(steps, [_window_before(window_from), window_from], side="right")
+    window_from = window_before(int(steps[-1]))
+    old, new = np.searchsorted(steps, [window_before(window_from), window_from], side="right")
     new = min(new, len(loss) - 1)
     window, old_window = loss[new:], loss[min(old, max(new - 1, 0)) : max(new, 1)]
 
@@ -68,7 +68,7 @@ def _both_sides(trace: Trace) -> Trace:
     return Trace(path, loss, gradients, rates, steps, trace.ending)
 
 
-def _window_before(end: int) -> int:
+def window_before(end: int) -> int:
     """The step after which the window that ends at `end` begins."""
     return max(0, end - max(SHORTEST_WINDOW, end // 4))
 

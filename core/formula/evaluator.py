@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..runtime.compiling import FORMULAS
 from ..runtime.jit import kernel
 from .elementary import EXP_REACH, WAVE_REACH, exp, wave
 
@@ -34,6 +35,7 @@ OPERATIONS = (
 MUL_ADD, MUL_SUB, SUB_MUL = range(len(OPERATIONS), len(OPERATIONS) + 3)
 
 BLOCK = 256
+FEW_OPERATIONS = 1_000_000  # which are interpreted sooner than `tabulate` compiles
 
 
 class Program(NamedTuple):
@@ -124,7 +126,7 @@ def new_registers(constants: Floats, n: int) -> Floats:
     return registers
 
 
-@kernel(inner=True)
+@kernel(forceinline=True, inner=True)
 def _function(operation: int, a: float, b: float) -> float:
     """`apply`, but with the very same bits as `evaluate` gives for many points."""
     if operation == EXP and abs(a) <= EXP_REACH:
@@ -148,10 +150,14 @@ def _result(operation: int, a: float, b: float, c: float) -> float:
         return a * b - c
     if operation == SUB_MUL:
         return c - a * b
+    if operation == RATIO:
+        return ratio(a, b)
+    if operation == SQRT:
+        return np.sqrt(a)
     return _function(operation, a, b)
 
 
-@kernel
+@kernel(_nrt=False)
 def evaluate_one(code: Code, r: Floats) -> None:
     """Run the program on the first column of the registers."""
     for k in range(len(code)):
@@ -240,9 +246,17 @@ def is_undefined(code: Code, r: Floats, i: int) -> bool:
     return False
 
 
-@kernel
 def tabulate(code: Code, constants: Floats, points: Floats, first: int, count: int) -> Floats:
     """`count` rows of the registers from row `first`, for each point; NaN where the value is."""
+    given, small = (
+        (code, constants, points, first, count),
+        len(code) * len(points) <= FEW_OPERATIONS,
+    )
+    return FORMULAS.call(_tabulate, *given, small=small)
+
+
+@kernel
+def _tabulate(code: Code, constants: Floats, points: Floats, first: int, count: int) -> Floats:
     total, d = points.shape
     table = np.empty((total, count))
     r = new_registers(constants, min(total, BLOCK))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ..runtime.interpreting import interpret
 from .evaluator import OPERATIONS, apply
 
 
@@ -35,7 +36,8 @@ class Graph:
         key = (op, args)
         if key not in self._nodes:
             a, b = args[0].value, args[-1].value
-            value = None if a is None or b is None else apply(OPERATIONS.index(op), a, b)
+            known = a is not None and b is not None
+            value = float(interpret(apply, OPERATIONS.index(op), a, b)) if known else None
             self._nodes[key] = Node(op, args, value=value, size=1 + sum(x.size for x in args))
         return self._nodes[key]
 

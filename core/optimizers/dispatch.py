@@ -3,43 +3,50 @@
 import math
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import intrinsic, register_jitable
 
 from ..formula.elementary import EXP_REACH, exp
+from ..runtime.jit import STAND_INS, compiled_as
 from . import rules
 from .table import OPTIMIZERS
 
 SLOTS = max(len(entry.state) for entry in OPTIMIZERS.values())
 KNOBS = max(len(entry.knobs) for entry in OPTIMIZERS.values())
 
+_RULES = tuple(entry.rule for entry in OPTIMIZERS.values())
 _COORDINATEWISE = [entry for entry in OPTIMIZERS.values() if entry.takes_batches]
 for _entry in _COORDINATEWISE:
     register_jitable(error_model="numpy", forceinline=True)(_entry.rule)
 
 
-@overload(rules.faded, jit_options={"error_model": "numpy", "forceinline": True})
-def _faded(beta: Any, t: Any) -> Any:
+@compiled_as(rules.faded)
+def _faded(beta: float, t: float) -> float:
     """Two calls of `pow` are a third of a step of Adam. The logarithm can be taken just once."""
+    return exp(max(t * math.log(beta), -EXP_REACH))
 
-    def by_logarithm(beta: Any, t: Any) -> Any:
-        return exp(max(t * math.log(beta), -EXP_REACH))
 
-    return by_logarithm
+def _apply_rule(
+    code: int, count: Any, theta: Any, g: Any, lr: Any, t: int, state: Any, knobs: Any
+) -> None:
+    rule, entry = _RULES[code], OPTIMIZERS[_RULES[code].__name__]
+    if entry.takes_batches:
+        kept, fixed = state[: len(entry.state)], len(entry.knobs)
+        for i in range(*count) if isinstance(count, tuple) else range(count):
+            rate = lr if isinstance(lr, np.floating) else lr[i]
+            theta[i], *kept[:, i] = rule(
+                theta[i], g[i], rate, float(t), *kept[:, i], *knobs[:fixed]
+            )
 
 
 @intrinsic
 def apply_rule(
     typing: Any, code: Any, count: Any, theta: Any, g: Any, lr: Any, t: Any, state: Any, knobs: Any
 ) -> Any:
-    """Step the first `count` coordinates of `theta` in place. It writes, for every rule,
-
-        if code == rule's code:
-            for i in range(count):
-                theta[i], *state[:, i] = rule(theta[i], g[i], lr[i], t, *state[:, i], *knobs)
-
-    which Numba cannot be told in Python, since each rule has its own number of arguments. `lr` is
+    """Step the first `count` coordinates of `theta` in place. It writes out `_apply_rule` for every
+    rule, which Numba cannot be told in Python, as each has its own number of arguments. `lr` is
     an array, or one number for all. `count` may be a pair, for `range(first, last)`.
     `state` has the rule's rows, `SLOTS` at most. Arrays must be contiguous.
     If `knobs` is a tuple (of `KNOBS` numbers), what depends on it alone is worked out only once.
@@ -91,3 +98,6 @@ def apply_rule(
     rates = real if one_rate else lr
     span = types.UniTuple(types.intp, 2) if ranged else types.intp
     return types.void(types.intp, span, theta, g, rates, real, state, knobs), write
+
+
+STAND_INS[apply_rule] = _apply_rule

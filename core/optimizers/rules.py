@@ -65,7 +65,7 @@ def adadelta(theta: Real, g: Real, lr: Real, t: Real, v: Real, u: Real,
     """Adadelta (Zeiler, 2012): the size of recent steps over the size of recent gradients."""
     v = rho * v + (1 - rho) * g * g
     ratio = np.sqrt(u + eps) / np.sqrt(v + eps)
-    u = rho * u + (1 - rho) * (ratio * g) ** 2
+    u = rho * u + (1 - rho) * np.square(ratio * g)
     rate = lr * ratio
     return theta - rate * g, v, u
 

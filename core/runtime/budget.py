@@ -9,6 +9,9 @@ from typing import Any, TypeVar
 
 from numba.core import event
 
+from ..errors import InputError
+from ..knobs import shown
+
 Progress = Callable[[float], object]
 T = TypeVar("T")
 
@@ -16,20 +19,52 @@ BUDGET_SECONDS = 10.0
 LEAST_SECONDS = 0.1  # what a run still gets when those before it have used up a shared budget
 
 
+_UNCHARGED = ContextVar("uncharged seconds", default=0.0)  # each thread has its own
+_PAUSES: ContextVar[tuple[float, ...]] = ContextVar("beginnings of pauses", default=())
+
+
+def _now() -> float:
+    """The clock of the budgets. It leaves out the time that goes on not being compiled yet."""
+    return time.monotonic() - _UNCHARGED.get()
+
+
+class _Pause(event.Listener):
+    """Compiling a kernel, or waiting while another thread does, is never charged."""
+
+    def on_start(self, _: Any = None) -> None:
+        _PAUSES.set((*_PAUSES.get(), _now()))
+
+    def on_end(self, _: Any = None) -> None:
+        *outer, began = _PAUSES.get()
+        _PAUSES.set(tuple(outer))
+        _UNCHARGED.set(time.monotonic() - began)
+
+
+event.register("numba:compiler_lock", _Pause())
+
+
+@contextmanager
+def uncharged() -> Iterator[None]:
+    """No budget of this thread pays for the time inside."""
+    pause = _Pause()
+    pause.on_start()
+    try:
+        yield
+    finally:
+        pause.on_end()
+
+
 class _SharedBudget:
     """The time that the budgets of one action draw on."""
 
     def __init__(self, progress: Progress | None) -> None:
         self._progress, self._shown = progress, 0.0
-        self._began = time.monotonic()
+        self._began = _now()
         self.turn = 0, 1  # which of how many
         self.turn_end = BUDGET_SECONDS
 
     def spent(self) -> float:
-        return time.monotonic() - self._began
-
-    def refund(self, seconds: float) -> None:
-        self._began += seconds
+        return _now() - self._began
 
     def report(self, done: float) -> None:
         turn, turns = self.turn
@@ -38,29 +73,7 @@ class _SharedBudget:
             self._progress(self._shown)
 
 
-_SHARED: ContextVar[_SharedBudget | None] = ContextVar(
-    "shared_budget", default=None
-)  # each thread has its own
-
-
-class _Compiling(event.Listener):
-    """Compiling a kernel, or waiting while another thread does, is never charged."""
-
-    _depth = ContextVar("depth", default=0)
-    _since = ContextVar("since", default=0.0)
-
-    def on_start(self, _: Any) -> None:
-        if self._depth.get() == 0:
-            self._since.set(time.monotonic())
-        self._depth.set(self._depth.get() + 1)
-
-    def on_end(self, _: Any) -> None:
-        self._depth.set(self._depth.get() - 1)
-        if self._depth.get() == 0 and (shared := _SHARED.get()):
-            shared.refund(time.monotonic() - self._since.get())
-
-
-event.register("numba:compiler_lock", _Compiling())
+_SHARED: ContextVar[_SharedBudget | None] = ContextVar("shared_budget", default=None)
 
 
 @contextmanager
@@ -96,6 +109,12 @@ def in_turn(items: Collection[T]) -> Iterator[T]:
         shared.turn, shared.turn_end = outer
 
 
+def check_progress(progress: Any) -> Progress | None:
+    if progress is not None and not callable(progress):
+        raise InputError("run.progress", value=shown(progress))
+    return progress
+
+
 class Budget:
     """The time that one run or map may take. Kernels work in slices, and ask between slices.
 
@@ -104,7 +123,7 @@ class Budget:
     """
 
     def __init__(self, progress: Progress | None = None, seconds: float | None = None) -> None:
-        self._progress = progress
+        self._progress = check_progress(progress)
         self._seconds = BUDGET_SECONDS if seconds is None else seconds
         self._shared = _SHARED.get() if progress is not None else None
         self._began: float | None = None
@@ -113,9 +132,9 @@ class Budget:
     def allows_more(self, done: float) -> bool:
         """Report the share of the work that is `done`, and say whether there is time for more.
 
-        The clock starts at the first call, so a first slice that has to compile is not charged.
+        The clock starts at the first call.
         """
-        now = self._shared.spent() if self._shared else time.monotonic()
+        now = self._shared.spent() if self._shared else _now()
         if self._began is None:
             self._began = now
             left = self._shared.turn_end - now if self._shared else math.inf

@@ -12,6 +12,7 @@ import sys
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,15 @@ from numba.core import caching, serialize
 
 _RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _CHECKSUM = hashlib.sha256().digest_size
+
+MAY_COMPILE = ContextVar("may compile", default=True)
+
+
+class NotOnDisk(Exception):
+    """A kernel that was called would have to be compiled first, and `MAY_COMPILE` forbids it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
 
 def disk_cache(function: Callable[..., Any]) -> Any:
@@ -65,7 +75,10 @@ class KernelFile:
         self._path, self._stamp = path, stamp.encode()
 
     def load(self, key: Any) -> Any:
-        return self._forms().get(key)
+        form = self._forms().get(key)
+        if form is None and not MAY_COMPILE.get():
+            raise NotOnDisk(self._path.parent)
+        return form
 
     def save(self, key: Any, form: Any) -> None:
         self._write(self._forms() | {key: form})

@@ -1,4 +1,4 @@
-"""After `python -m core.warmup`, no visitor waits for the compiler."""
+"""No visitor waits for the compiler: after `python -m core.warmup`, or for a small job before."""
 
 import subprocess
 import sys
@@ -74,3 +74,52 @@ def test_the_warm_up_leaves_no_kernel_out():
 def test_a_second_process_compiles_nothing():
     assert "descents: ready" in python("-m", "core.warmup")
     assert python("-c", COMPILATIONS) == "0"
+
+
+# No other process is let compile, so whatever waits for a kernel has to compile it in this one.
+COLD = """
+import threading
+from numba.core import event
+from streamlit.testing.v1 import AppTest
+import core
+from core.runtime import compiling
+
+def refuse(part):
+    assert threading.current_thread().name == "warm-up", f"waited for {part.name}"
+    threading.Event().wait()
+
+compiling._compile = lambda *_: threading.Event().wait()
+compiling.Part.wait = refuse
+with event.install_recorder("numba:compile") as compiled:
+    run = core.descend("(1 - x)^2 + 100(y - x^2)^2", [-1.2, 1], "adam", 0.1)
+    remedies = list(core.descend("x^2", [1], lr=1.1).finding.remedies)
+    app = AppTest.from_file("app.py", default_timeout=120)
+    assert not app.run().exception
+    for page in ("race", "regression"):
+        assert not app.switch_page(f"pages/{page}.py").run().exception, page
+print(run.verdict, len(remedies), len(compiled.buffer), compiling.DESCENTS.is_compiling())
+"""
+
+FORMULA = """
+import sys
+from numba.core import event
+from core.formula import parse
+from core.runtime import compiling
+with event.install_recorder("numba:compile") as compiled:
+    print(parse("x^2").values([[3.0]])[0], compiling.is_busy())
+    if "wait" in sys.argv:
+        print(parse("x^2").values([[3.0]] * 2_000_000)[-1], compiling.is_busy())
+print(len(compiled.buffer))
+"""
+
+
+def test_on_an_empty_cache_first_runs_and_pictures_wait_for_no_compiler(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert python("-c", COLD) == "converged 1 0 True"
+
+
+def test_a_script_that_ends_early_leaves_its_kernels_to_the_next(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert python("-W", "error", "-c", FORMULA).split() == ["9.0", "True", "0"]
+    assert python("-c", FORMULA, "wait").split()[2:] == ["9.0", "False", "0"]
+    assert python("-c", FORMULA).split() == ["9.0", "False", "0"]

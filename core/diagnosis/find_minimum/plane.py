@@ -5,14 +5,12 @@ Many searches go on side by side, since a formula is read much faster at many po
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import overload
 
 from ...formula.evaluator import evaluate, evaluate_one, new_registers
-from ...runtime.jit import kernel
+from ...runtime.jit import compiled_as, kernel
 from . import points
 from .points import Point, inlined
 from .search import FIELDS, POINTS, advance
@@ -32,31 +30,23 @@ class Plane(NamedTuple):
     saturates: bool
 
 
-def _compiled_as(plain: Callable[..., Any], inline: bool = True) -> Callable[[Any], None]:
-    def register(compiled: Callable[..., Any]) -> None:
-        options = {"error_model": "numpy", "forceinline": inline, "_nrt": False}
-        overload(plain, jit_options=options, strict=False)(lambda *types: compiled)
-
-    return register
-
-
-@_compiled_as(points.dot)
+@compiled_as(points.dot)
 def _dot(a: complex, b: complex) -> float:
     return a.real * b.real + a.imag * b.imag
 
 
-@_compiled_as(points.longest)
+@compiled_as(points.longest)
 def _longest(a: complex) -> float:
     x, y = abs(a.real), abs(a.imag)
     return x if x > y or math.isnan(x) else y
 
 
-@_compiled_as(points.coordinate)
+@compiled_as(points.coordinate)
 def _coordinate(a: complex, j: int) -> float:
     return a.imag if j else a.real
 
 
-@_compiled_as(points.own_curvature)
+@compiled_as(points.own_curvature)
 def _own_curvature(point: Point, j: int) -> float:
     along, across = points.coordinate(point.axes[0], j), points.coordinate(point.axes[1], j)
     return abs(point.curvatures[0]) * along * along + abs(point.curvatures[1]) * across * across
@@ -69,12 +59,12 @@ def point_from(c: Any) -> Point:
     return Point(complex(c[0], c[1]), c[2], complex(c[3], c[4]), (c[5], c[6]), axes)
 
 
-@_compiled_as(points.restore)
+@compiled_as(points.restore)
 def _restore(cells: np.ndarray) -> Point:
     return point_from(cells)
 
 
-@_compiled_as(points.store)
+@compiled_as(points.store)
 def _store(cells: np.ndarray, point: Point) -> None:
     cells[0], cells[1], cells[2] = point.at.real, point.at.imag, point.loss
     cells[3], cells[4] = point.gradient.real, point.gradient.imag
@@ -109,7 +99,7 @@ def _read(r: np.ndarray, i: int, d: int, s: float) -> Point:
     return point_from((r[0, i], r[1, i], s * r[2, i], s * r[3, i], s * r[4, i], *eigen))
 
 
-@_compiled_as(points.look, inline=False)
+@compiled_as(points.look, inline=False)
 def _look(plane: Plane, at: complex) -> Point:
     r = plane.registers
     r[plane.d - 1, 0] = at.imag
@@ -124,7 +114,7 @@ def search_all(plane: Plane, ends: np.ndarray, travels: np.ndarray) -> np.ndarra
     searches = np.empty(len(ends), SEARCH)
     for i in range(len(ends)):
         s = searches[i]
-        s.next, s.size, s.tries = ends[i], travels[i], 0
+        s.next, s.scale, s.tries = ends[i], travels[i], 0
     r = new_registers(plane.registers.reshape(-1), min(len(ends), SIDE_BY_SIDE))
     seen, busy = np.empty((r.shape[1], 9)), np.empty(r.shape[1], np.intp)
     _side_by_side(plane, searches, r, seen, busy)

@@ -62,7 +62,7 @@ FIELDS = {
     "found": int,  # MINIMUM, LEDGE …
     "next": complex,  # the point to try
     "fallen": float,  # from `end` to `here`
-    "size": float,  # the scale of lengths
+    "scale": float,  # of lengths
     "length": float,  # of the step to `next`
     "radius": float,  # the longest step that is trusted
     "newton": float,  # the length of Newton's step from here, along the axes that slope
@@ -78,7 +78,7 @@ FIELDS = {
 
 def search_from(landscape: Landscape, at: Vector, travel: float) -> Any:
     """The finished search from a point that a run has reached by so long a way."""
-    s = SimpleNamespace(next=at, size=travel, tries=0, **{name: [] for name in POINTS})
+    s = SimpleNamespace(next=at, scale=travel, tries=0, **{name: [] for name in POINTS})
     while advance(landscape, s, look(landscape, s.next)):
         pass
     return s
@@ -99,10 +99,10 @@ def advance(landscape: Landscape, s: Any, point: Point) -> bool:
 
 @inlined
 def _set_out(landscape: Landscape, s: Any, end: Point) -> None:
-    if not s.size > UNMOVED * longest(end.at):
-        s.size = longest(end.at)
-    if s.size < NO_SCALE:
-        s.size = 1.0
+    if not s.scale > UNMOVED * longest(end.at):
+        s.scale = longest(end.at)
+    if s.scale < NO_SCALE:
+        s.scale = 1.0
     store(s.end, end)
     store(s.here, end)
     s.fallen, s.radius, s.boost, s.last_newton = 0.0, -1.0, 1.0, math.inf
@@ -116,13 +116,13 @@ def _aim(landscape: Landscape, s: Any) -> int:
         s.tries += 1
         here = restore(s.here)
         far, low, high = longest(here.at), here.curvatures[0], here.curvatures[-1]
-        if far > ENDLESS_AT * max(s.size, 1.0) or here.loss < BOTTOMLESS:
+        if far > ENDLESS_AT * max(s.scale, 1.0) or here.loss < BOTTOMLESS:
             return ENDLESS
-        span = max(s.size, longest(here.at - restore(s.end).at), LEAST_SPAN * far)
+        span = max(s.scale, longest(here.at - restore(s.end).at), LEAST_SPAN * far)
         step, rest = newton_step(here, 0)
         newton = longest(step) if low > 0 else math.inf
         if s.radius < 0:
-            s.radius = 2 * newton if 0 < newton < math.inf else max(FIRST_RADIUS * s.size, FINEST)
+            s.radius = 2 * newton if 0 < newton < math.inf else max(FIRST_RADIUS * s.scale, FINEST)
 
         closing = newton * high <= SHORT * span * low and newton < CLOSING * s.last_newton
         if closing and low >= FAINT * high and _is_bowl(landscape, here, step, span):
@@ -218,8 +218,8 @@ def _weigh(landscape: Landscape, s: Any, trial: Point) -> None:
     if gain > 0 and not math.isnan(dot(trial.gradient, trial.gradient)):
         store(s.here, trial)
         s.fallen, s.last_newton = s.fallen + gain, s.newton or math.inf
-        s.on_tail |= s.boost >= ON_TAIL and s.length > LONG * s.size
-        far_out = longest(here.at) > FAR_OUT * max(longest(restore(s.end).at), s.size, 1.0)
+        s.on_tail |= s.boost >= ON_TAIL and s.length > LONG * s.scale
+        far_out = longest(here.at) > FAR_OUT * max(longest(restore(s.end).at), s.scale, 1.0)
         s.radius = max(s.radius, s.length * (GROW_FAR_OUT if far_out else GROW))
     else:
         s.radius, s.last_newton, s.settling = min(s.radius, s.length / SHRINK), math.inf, False

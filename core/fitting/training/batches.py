@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from ...runtime.compiling import FITS
 from ..data.columns import Indices
 from .compiled_loop import shuffle
+
+FEW_SWAPS = 200_000  # which the interpreter makes in about a second
 
 
 def first_dice(seed: int) -> np.ndarray:
@@ -26,7 +29,7 @@ def replay(count: int, size: int, seed: int, steps: Indices) -> Indices:
         *np.unique(epochs, return_index=True, return_counts=True), strict=True
     ):
         for _ in range(shuffled, epoch + 1 if per_epoch > 1 else 0):
-            shuffle(order, dice)
+            FITS.call(shuffle, order, dice, small=count * steps[-1] // per_epoch <= FEW_SWAPS)
         shuffled, padded[:count] = epoch + 1, order
         rows[first : first + many] = padded.reshape(per_epoch, size)[batch[first : first + many]]
     return rows

@@ -12,6 +12,7 @@ from ...descent.endings import BLEW_UP, GOING, STOP_RULE
 from ...descent.plain_loop import Trace
 from ...findings import Finding
 from ...runs import Run
+from ...runtime.compiling import FITS
 from ...runtime.lazy import lazy
 from ..data.columns import Array
 from ..models.compiled_loss import measure_along
@@ -25,6 +26,7 @@ from ..report.overfitting import Again
 from .compiled_loop import OUT_OF_STEPS, RAN_AWAY, STOPPED, Record
 from .plans import TrainingPlan
 
+FEW_CELLS = 500_000  # which the interpreter reads in about a second
 ENDINGS = {OUT_OF_STEPS: GOING, STOPPED: STOP_RULE, RAN_AWAY: BLEW_UP}
 
 
@@ -104,5 +106,7 @@ class FitRun(Run):
 
     def _measure(self, path: Array) -> tuple[Array, Array]:
         loss, gradients = np.empty(len(path)), np.empty_like(path)
-        measure_along(self._problem.compiled(), path, loss, gradients)
+        problem = self._problem
+        small = problem.quadratic and len(path) * problem.whole.size <= FEW_CELLS
+        FITS.call(measure_along, problem.compiled(), path, loss, gradients, small=small)
         return loss, gradients

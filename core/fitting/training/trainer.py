@@ -12,11 +12,12 @@ from ...optimizers.guided import state_rows
 from ...optimizers.table import PLAIN_DESCENT, find_optimizer
 from ...runs import FULL_RECORD, Stop, check_stop, record_size
 from ...runtime.budget import BUDGET_SECONDS, Budget, Progress
+from ...runtime.compiling import FITS, FITS_BY_SEARCH
 from ...schedules import MEMORY
 from ..data.columns import Array
 from ..data.design import EPSILON
 from ..models.accuracy import FINE, finest
-from ..models.preparing import SEED, check_progress, prepare_again
+from ..models.preparing import SEED, prepare_again
 from ..models.problem import LONG_BLOCK, Problem
 from ..report.result import Fit
 from . import compiled_loop
@@ -31,6 +32,7 @@ WATCH = 0.1  # a short one keeps all, and looks this share apart whether it has 
 LONG = 16 * LONG_BLOCK  # rows, whose loss is worth measuring on all the cores
 NETWORK_STEPS = 1000  # a network's run of batches keeps every step if it has no more
 MOST_RECORDED = 4_000_000  # numbers in a network's path
+FEW_CELLS = 5000  # of rows, which the interpreter reads in about 10 ms
 RECORD_CELLS = 1e9  # of work for measuring the loss between the ends of epochs
 
 
@@ -65,7 +67,7 @@ def train(
     theta = start_of(problem, given)
     plan = make_plan(problem, theta, given)
 
-    budget, steps = Budget(check_progress(progress)), plan.epochs * plan.per_epoch
+    budget, steps = Budget(progress), plan.epochs * plan.per_epoch
     record = _record(problem, plan, steps)
     status = _descend(problem, plan, theta, stop, seed, record, budget)
     made, kept = record.counts[:2]
@@ -109,7 +111,9 @@ def _descend(
     if curved:
         hessian = np.empty((problem.size, problem.size))
     theta, gradient = start.copy(), np.empty(problem.size)
-    work = (objective, batches, method, ending, record, theta, gradient, hessian)
+    given = (objective, batches, method, ending, record, theta, gradient, hessian)
+    work, part = (compiled_loop.advance, *given), FITS if hessian is None else FITS_BY_SEARCH
+    few = _interpreted_steps(problem, plan)
 
     first = math.ceil(0.02 / step_seconds(problem, plan.optimizer, plan.batch_size))
     long = plan.per_epoch == 1 and len(problem.whole) >= LONG
@@ -121,9 +125,21 @@ def _descend(
                 loss, gradient[:] = problem.measure(theta)
             if curved and hessian is not None:
                 hessian[:] = problem.curvature(theta)
-            if status := compiled_loop.advance(*work, loss, step, False):
-                return status
-    return compiled_loop.advance(*work, math.nan, until, True)
+            for end, small in part.stretches(int(record.counts[0]), step, few):
+                if status := part.call(*work, loss, end, False, small=small):
+                    return status
+    return part.call(*work, math.nan, until, True, small=few > 0)
+
+
+def _interpreted_steps(problem: Problem, plan: TrainingPlan) -> int:
+    """The steps to take at a time until the loop is compiled; none if the fit must wait for that.
+
+    Interpreted sums round differently. Only a linear rule on a parabola cannot turn that into
+    another run.
+    """
+    if not (problem.quadratic and plan.optimizer.linear) or problem.count > FEW_CELLS:
+        return 0
+    return FEW_CELLS // ((plan.batch_size if plan.per_epoch > 1 else problem.size) * problem.size)
 
 
 def _batches(problem: Problem, plan: TrainingPlan, seed: int) -> compiled_loop.Batches:
