@@ -159,9 +159,9 @@ class PlainEngine:
 Engine = CompiledEngine | PlainEngine
 
 
-def find_engine(given: Any, gradient: Any, compiled: bool = True) -> Engine:
+def find_engine(given: Any, gradient: Any) -> Engine:
     """The faster of the two that can descend what is given."""
-    if compiled and isinstance(given, str | Formula) and gradient is None:
+    if isinstance(given, str | Formula) and gradient is None:
         formula = parse(given, MOST_VARIABLES)
         if len(formula.variables) <= DRAWN_VARIABLES:
             return CompiledEngine(formula)
