@@ -1,6 +1,7 @@
 """Backtracking, BFGS, Nelder–Mead and PyTorch's momentum, against SciPy and reference loops."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -144,6 +145,26 @@ def test_the_work_of_an_ascent_is_in_the_functions_own_heights(optimizer):
         np.testing.assert_allclose(work.losses, 5 - work.points**2 @ [1, 3])
     if optimizer == "newton":
         np.testing.assert_allclose(at_work(run)[0].model.values([[0, 0], [1, 1]]), [5, 1])
+
+
+@pytest.mark.parametrize("optimizer", SEARCHES)
+def test_a_fit_ends_soon_at_the_least_squares_line(optimizer):
+    x = np.arange(20.0)
+    y = 3 + x / 2 + np.sin(x)
+    fit = core.fit(pd.DataFrame({"x": x, "y": y}), "y", ["x"], optimizer=optimizer, scaling="none")
+    np.testing.assert_allclose(fit.run.path[-1], np.polyfit(x, y, 1)[::-1], rtol=1e-5)
+    assert fit.run.verdict == "converged"
+    assert fit.run.steps < 5000
+
+
+def test_a_fit_whose_simplex_collapses_blames_no_rate_and_its_remedies_work():
+    raw = {"optimizer": "nelder_mead", "scaling": "none"} | dict.fromkeys(
+        ("batch_size", "lr", "epochs", "stop")
+    )
+    finding = DATASETS["boston"].fit(**raw).run.finding
+    assert finding.kind == "fit.nothing_lower"
+    verdicts = {DATASETS["boston"].fit(**raw | way.changes).run.verdict for way in finding.remedies}
+    assert verdicts == {"converged"}
 
 
 @pytest.mark.parametrize("optimizer", SEARCHES)

@@ -125,6 +125,8 @@ class Explanation:
         rates = self.trace.rates
         if self.trace.ending == STOP_RULE and self.given["stop"] is not None:
             return "stopped_early"
+        if not self.plan.optimizer.has_rate:  # so neither a rate nor a schedule is to blame
+            return "nothing_lower"
         if self._decays() and rates[-1] < FADED * rates.max():
             self.figures["last"] = float(rates[-1])
             return "rate_faded"

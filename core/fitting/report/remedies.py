@@ -27,6 +27,7 @@ PLAIN: Settings = {"optimizer": "gd", **FULL_BATCH}
 NEWTON: Settings = {**PLAIN, "optimizer": "newton"}
 EASY_FOR_ALL = 2000.0  # a condition number that every optimizer copes with
 EASY_FOR_BATCHES = 200.0
+EASY_FOR_SIMPLEX = 6  # coefficients; with many more it may collapse on the way
 EASY_FOR_NEWTON = 1e12  # past it, the flattest curvature is lost in the rounding of the steepest
 FAR = 1e6  # times the loss at zero
 QUICK = 2.0  # seconds
@@ -156,6 +157,8 @@ def _settles(problem: Problem, given: Settings, changes: Settings) -> bool:
         return condition < EASY_FOR_BATCHES and _noise_is_harmless(problem, plan)
     if plan.optimizer.needs_hessian:
         return condition < EASY_FOR_NEWTON
+    if not plan.optimizer.uses_gradient:
+        return condition < EASY_FOR_ALL and problem.size <= EASY_FOR_SIMPLEX
     if plan.optimizer.condition_power < 1:
         return condition < EASY_FOR_ALL
     known = habits(plan.optimizer, plan.knobs)

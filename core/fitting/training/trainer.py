@@ -159,6 +159,8 @@ def _ending(
     problem: Problem, plan: TrainingPlan, theta: Array, stop: Stop | None
 ) -> compiled_loop.Ending:
     loss_change, gradient = (stop or Stop()).pack()
+    if stop is None and plan.optimizer.never_climbs and plan.optimizer.has_rate:
+        loss_change = math.ulp(0.0)  # backtracking goes by losses, and can do no more once they tie
     level = _settled(problem, plan) if stop is None else np.full(problem.size, gradient)
     yardstick = max(problem.value(theta), problem.loss_at_zero, 1e-250)
     return compiled_loop.Ending(plan.epochs, loss_change, level, min(RUNAWAY * yardstick, 1e300))
