@@ -21,7 +21,7 @@ def test_an_example_is_one_click_and_opens_its_own_page(visit):
     page.get_by_role("link", name="to change it").click()
     race = page.locator("[data-layout=race]")
     expect(race).to_have_attribute("data-lr", "0.4")
-    expect(race).to_contain_text("Dive into Deep Learning: AdaGrad")
+    expect(page.get_by_text("Dive into Deep Learning: AdaGrad")).to_be_visible()
     expect(race.locator(".xtitle").first).to_have_text("x₁")
 
 

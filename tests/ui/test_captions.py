@@ -23,6 +23,7 @@ def caption(page, **link):
     [
         ("x**2 - 3*x", "", "J(x) = x² − 3·x"),
         ("exp(x) + x^2.5", "w", "J(w) = exp(w) + w^2.5"),
+        ("x²^3", "", "J(x) = x²^3"),
         ("x^2^3", "", "J(x) = x^2^3"),
         ("0.1x1^2 + 2x_2²", "x_1,x_2", "J(x₁, x₂) = 0.1x₁² + 2x₂²"),
         ("x^2 + xy + 2y^2", "y,x", "J(y, x) = y² + yx + 2x²"),
@@ -47,6 +48,11 @@ def test_fits_have_their_loss_their_rates_and_their_batches():
     assert told["knobs"] == ["Momentum, η = 0.0001, γ = 0.9", "Momentum, η = 0.3, γ = 0.9"]
     told = caption("batches", size="16", lr_mini="0.05")
     assert "η = 0.05, batches of 16" in told["knobs"][1]
+
+
+def test_a_knob_goes_by_its_letter_in_chinese_too():
+    told = caption("race", runs="backtracking:1,rmsprop:0.1", lang="zh", rate_name="alpha")
+    assert told["knobs"] == ["α = 1，ρ = 0.5，c = 0.1", "α = 0.1，α′ = 0.99"]
 
 
 def test_the_pen_for_svg_has_all_that_the_drawing_code_calls():

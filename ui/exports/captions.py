@@ -16,6 +16,7 @@ from ..scenes.scene import Scene, Spec, Track
 from ..texts import notation, numbers, spoken, t
 
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LETTER = re.compile("[a-zα-ω][₁₂′]*")
 _SLIGHT = 1e-5
 _FACTORS = {"mse": "(1/m) ", "half_mse": "(1/2m) ", "sse": ""}
 
@@ -57,9 +58,9 @@ def _renamed(typed: str, names: Mapping[str, str]) -> str:
 
 
 def _typeset(text: str) -> str:
-    """Whole powers are raised, unless that would change what is raised next: x^2^3."""
+    """Whole powers are raised, unless one is raised again: x^2^3 is not x²³."""
     text = text.replace("**", "^")
-    if not re.search(r"\^\s*\d+\s*\^", text):
+    if not re.search(r"\^\s*\d+\s*\^|[⁰¹²³⁴-⁹]\s*\^|\^\d+[⁰¹²³⁴-⁹]", text):
         text = re.sub(r"\^([0-9]+)(?![0-9.eE])", lambda power: power[1].translate(_RAISED), text)
     return " ".join(text.replace("*", "·").replace("-", "−").split())
 
@@ -105,5 +106,10 @@ def _knobs(track: Track) -> tuple[list[str], list[str]]:
 
 
 def _equalities(knobs: Mapping[str, float]) -> list[str]:
-    """A knob's label ends with its symbol."""
-    return [f"{t(f'knob.{name}').split()[-1]} = {numbers.as_set(v)}" for name, v in knobs.items()]
+    return [f"{_symbol(name)} = {numbers.as_set(value)}" for name, value in knobs.items()]
+
+
+def _symbol(knob: str) -> str:
+    """The last lone letter in its label, or else all of that."""
+    label = t(f"knob.{knob}")
+    return [label, *filter(_LETTER.fullmatch, label.split())][-1]

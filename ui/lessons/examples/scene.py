@@ -39,7 +39,7 @@ def _only_watched(full: Scene) -> Scene:
         lowest = min(full.tracks, key=lambda track: track.subject.loss[-1])
         told = wording.sentence(t("examples.lowest", name=lowest.label, steps=lowest.subject.steps))
     else:
-        told = next(sentence for sentence in full.story if sentence["badge"]) | {"actions": []}
+        told = max(full.story, key=lambda sentence: bool(sentence["badge"])) | {"actions": []}
     return Scene(full.tracks, panels, story=[told], clock=full.clock, beats=full.beats)
 
 

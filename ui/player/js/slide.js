@@ -9,7 +9,7 @@ import { SvgPen } from "./svg_pen.js";
 import { Theme } from "./theme.js";
 
 /** @import { Player } from "./player.js" */
-/** @import { Layout, PanelSpec, PlotNode, Point, Projection, Scene } from "./types.js" */
+/** @import { Layout, PanelSpec, PlotNode, Point, Projection, Scene, ToolsSpec } from "./types.js" */
 /** @typedef {{x: number, y: number, width: number, height: number}} Area */
 /** @typedef {{spec: PanelSpec, area: Area, picture: Picture, background: HTMLImageElement | string, key: string}} Placed  A string is SVG. */
 /** @typedef {{title: string, formula: string, knobs: string[]}} Caption  See ui/exports/captions.py. */
@@ -97,8 +97,8 @@ export class Slide {
     this.scene = player.scene;
     this.density = density;
     this.svg = svg;
-    const { tools, lesson } = /** @type {{tools: {caption: Caption}, lesson?: {title: string}}} */ (/** @type {unknown} */ (this.scene));
-    this.caption = { ...tools.caption, title: lesson?.title || tools.caption.title };
+    const { caption } = /** @type {ToolsSpec & {caption: Caption}} */ (this.scene.tools);
+    this.caption = { ...caption, title: player.whole.lesson?.title || caption.title };
     this.clock.load(this.scene);
     this.root = player.root.appendChild(element("div.dl-slide", { inert: "", style: `font-family:${FONT}` }));
     this.theme = new Theme(this.root);
