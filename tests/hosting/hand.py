@@ -73,6 +73,7 @@ class Hand:
         if scene["problems"]:
             raise PageError(f"refused: {scene['problems']}")
         self._receive()
+        self.asked = None
         for player, slider in list(self.held):
             if player == self.player and slider != self.slider:
                 del self.held[player, slider]
@@ -121,7 +122,7 @@ class Hand:
         stops = self.stops
         ask = {"player": self.scene["ahead"]["player"], "slider": self.slider, "near": near}
         ask |= {"has": list(stops.arrived), "base": stops.digest, "urgent": urgent}
-        self.asked = await self.visitor.post("ahead", "ask", ask), stops
+        self.asked = self.asked or (await self.visitor.post("ahead", "ask", ask), stops)
         try:
             await asyncio.wait_for(self.visitor.finished(), end - time.monotonic())
         except TimeoutError:

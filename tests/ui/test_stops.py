@@ -3,6 +3,7 @@
 import base64
 import json
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ from ui.player.payload import payload
 from ui.scenes import controls
 from ui.settings import links
 from ui.settings.state import State
-from ui.shell import stop_series
+from ui.shell import spare_time, stop_series
 from ui.shell.stop_series import Series
 
 TREES = st.recursive(
@@ -157,7 +158,24 @@ def test_an_endless_scene_is_given_up(monkeypatch):
 
 
 def test_a_busy_server_makes_only_what_a_drag_is_waiting_for(monkeypatch):
-    monkeypatch.setattr(stop_series, "SPARE_TIME", False)
+    monkeypatch.setattr(stop_series, "SPARE_TIME", spare_time.SpareTime(0, 0))
     busy = series(lambda state, _: {"lr": state["lr"]}, steps="75")
     assert busy.batch([0.2], False, lambda: False) == {}
     assert 0.2 in busy.batch([0.2], True, lambda: False)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "in_changes", "spare"), [(3, 3, True), (9, 0, False), (2, 9, False)]
+)
+def test_time_is_spare_unless_the_cpu_or_changes_fill_it(monkeypatch, cpu, in_changes, spare):
+    """Tenths of every second. A host that grants little CPU is busy all the same."""
+    clocks = {"wall": 0.0, "cpu": 0.0}
+    clock = SimpleNamespace(monotonic=lambda: clocks["wall"], process_time=lambda: clocks["cpu"])
+    monkeypatch.setattr(spare_time, "time", clock)
+    server = spare_time.SpareTime(0.6, 2.0)
+    for _ in range(20):
+        clocks["wall"] += 1 - in_changes / 10
+        with server.at_work():
+            clocks["wall"] += in_changes / 10
+            clocks["cpu"] += cpu / 10
+    assert bool(server) == spare

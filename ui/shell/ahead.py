@@ -12,7 +12,8 @@ from ..player import slider_values, stops
 from ..scenes.scene import Spec
 from ..settings import naming
 from ..settings.state import State
-from .stop_series import SPARE_TIME, Series
+from .spare_time import SPARE_TIME
+from .stop_series import Series
 
 _SCRIPT = (Path(__file__).parent / "ahead.js").read_text(encoding="utf-8")
 

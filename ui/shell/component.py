@@ -19,6 +19,7 @@ from ..settings import links
 from ..settings.state import UNDO, State
 from ..texts import refusal, section, t, wording
 from . import ahead, served, shared_scenes, tools
+from .spare_time import SPARE_TIME
 from .visits import Visit
 
 Result = TypeVar("Result")
@@ -75,9 +76,10 @@ def play(
         results.clear()
         return shared_scenes.payload(state, key, own_view, progress)
 
-    data = state.attempt(attempt)
-    ahead.offer(_name(state, key), state, any_view, key, data)
-    _mount(data, state, key, inbox, lambda: scene(state, result(progress)))
+    with SPARE_TIME.at_work():
+        data = state.attempt(attempt)
+        ahead.offer(_name(state, key), state, any_view, key, data)
+        _mount(data, state, key, inbox, lambda: scene(state, result(progress)))
     return result
 
 

@@ -17,6 +17,7 @@ from ..scenes.scene import Spec
 from ..scenes.shared_cache import SHARED
 from ..settings.state import State
 from .shared_scenes import key_of
+from .spare_time import SPARE_TIME
 
 # For all the stops of one slider:
 MOST_SECONDS, MOST_BYTES = 3.0, 2_500_000
@@ -26,23 +27,6 @@ _BATCH_SECONDS, _BUSY_BATCH_SECONDS = 0.1, 0.008
 _LOOK_UP_EVERY = 0.01  # seconds: how soon a real change is noticed
 
 _MAKER = ThreadPoolExecutor(1, thread_name_prefix="stops")
-
-
-class SpareTime:
-    """CPU seconds that the process has left unused of its share of a core, lately."""
-
-    def __init__(self, share: float, most: float) -> None:
-        self._share, self._most = share, most
-        self._left, self._read = most, (time.monotonic(), time.process_time())
-
-    def __bool__(self) -> bool:
-        (then, used), self._read = self._read, (time.monotonic(), time.process_time())
-        gained = self._share * (self._read[0] - then) - (self._read[1] - used)
-        self._left = min(max(self._left + gained, 0.0), self._most)
-        return self._left > 0.1 * self._most
-
-
-SPARE_TIME = SpareTime(share=0.6, most=2.5)
 
 
 class Base(NamedTuple):
@@ -110,13 +94,14 @@ class Series:
         if not (spare := bool(SPARE_TIME)) and not urgent:  # those before it have used it up
             return
         began, seconds = time.process_time(), _BATCH_SECONDS if spare else _BUSY_BATCH_SECONDS
-        with suppress(CancelledError):
+        with suppress(CancelledError), SPARE_TIME.at_work():
             check()
             for value, stop in self._fetch(values, check):
                 made[value] = stop
                 if left.is_set() or time.process_time() - began > seconds:
                     break
-        self.seconds += time.process_time() - began
+        took = time.process_time() - began
+        self.seconds += took if took < stops.SLOWEST else MOST_SECONDS / 3  # most will be as slow
 
     def _fetch(
         self, values: Sequence[float], check: Callable[[], None] | None = None
