@@ -78,7 +78,7 @@ def test_a_file_is_the_same_in_each_encoding_that_a_browser_takes(get, accepted,
     answer = get(address, accepted)
     assert answer.headers["Content-Encoding"] == encoding
     assert answer.headers["Vary"] == "Accept-Encoding"
-    assert answer.content == assets.PLOTLY.read_bytes()
+    assert answer.content.partition(b"\n")[2] == assets.PLOTLY.read_bytes()
     if encoding:
         assert int(answer.headers["Content-Length"]) < len(answer.content) / 3
 
