@@ -153,7 +153,9 @@ class Search:
         if self.progress:
             self.progress(self._done)
         allotted = self._allotted[fitting]
-        amount = share * (MOST_WORK - sum(given - work.left for given, work in allotted))
+        # Printed weights leave few starts to fit, so the replays may have that work as well.
+        most = MOST_WORK * (2 if self.records[0].width and not fitting else 1)
+        amount = share * (most - sum(given - work.left for given, work in allotted))
         allotted.append((amount, Work(amount)))
         return allotted[-1][1]
 
