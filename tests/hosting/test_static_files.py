@@ -43,7 +43,7 @@ def get():
 
 
 def named_in(page):
-    return re.findall(r'"\./((?:assets|static)/[^"]+)"', page.content.decode())
+    return sorted(set(re.findall(r'"\./((?:assets|static)/[^"]+)"', page.content.decode())))
 
 
 def test_every_file_that_the_first_html_names_is_kept_for_good_and_the_html_is_not(get):

@@ -15,7 +15,7 @@ from ..player import assets
 
 FOLDER = "assets"
 has_routes = threading.Event()  # set by the server that answers under FOLDER
-# Chromium then compiles a script on another thread as it arrives, which halves plotly.js's start.
+# Chromium then compiles a script on another thread as it arrives, so that plotly.js starts sooner.
 _COMPILE_AHEAD = b"//# allFunctionsCalledOnLoad\n"
 _writing = threading.Lock()
 
