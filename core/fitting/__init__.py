@@ -5,8 +5,9 @@ from .data.scaling import SCALINGS
 from .data.suggestion import Suggestion, suggest
 from .models.gradients import gradient_by_loop, gradient_by_matrix
 from .models.kinds import MODELS, sigmoid
+from .models.loss import LOSSES
 from .models.preparing import prepare
-from .models.problem import LOSSES, Problem
+from .models.problem import Problem
 from .networks.layers import ACTIVATIONS, INITS
 from .networks.network import Network
 from .report.result import Fit

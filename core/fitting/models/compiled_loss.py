@@ -5,7 +5,7 @@ kernel cannot allocate. Counters are unsigned, or the loops would not be vectori
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,6 +32,19 @@ class CompiledLoss(NamedTuple):
     sizes: np.ndarray = np.empty(0, np.int64)  # of a network's layers, from the inputs on
     activation: int = 0
     l1: float = 0.0
+
+
+class Strip(NamedTuple):
+    """A few rows, in fours. Those of a four lie `apart` rows apart, and it moves on by `stride`.
+
+    So they are neighbours, or come from the four quarters of a table: memory delivers four streams
+    faster than one.
+    """
+
+    first: int
+    length: int
+    stride: int
+    apart: int
 
 
 def workspace(lines: int) -> tuple[np.ndarray, np.ndarray]:
@@ -119,31 +132,71 @@ def _softmax_slopes(work: np.ndarray, outputs: int, count: int) -> None:
         rivals[k] += small_exp(-behind[k]) - 1
 
 
+@kernel(forceinline=True, inner=True, _nrt=False)
+def _four(strip: Strip, order: np.ndarray | None, k: int) -> tuple[Any, Any, Any, Any]:
+    """The strip's rows from the k-th on. Past its end, the k-th again."""
+    a, left = strip.first + (k >> 2) * strip.stride, strip.length - k
+    b, c = a + strip.apart * (left > 1), a + 2 * strip.apart * (left > 2)
+    d = a + 3 * strip.apart * (left > 3)
+    if order is None:
+        return np.uint64(a), np.uint64(b), np.uint64(c), np.uint64(d)
+    return np.uint64(order[a]), np.uint64(order[b]), np.uint64(order[c]), np.uint64(order[d])
+
+
+@kernel(fastmath=ANY_ORDER, inner=True, _nrt=False)
+def _score(
+    rows: np.ndarray, order: np.ndarray | None, strip: Strip, weights: np.ndarray, line: np.ndarray
+) -> None:
+    """Four rows at a time, so that no sum waits for its own last term."""
+    for k in range(0, strip.length, 4):
+        a, b, c, d = _four(strip, order, k)
+        p = q = r = s = 0.0
+        for j in range(np.uint64(len(weights))):
+            p, q = p + rows[a, j] * weights[j], q + rows[b, j] * weights[j]
+            r, s = r + rows[c, j] * weights[j], s + rows[d, j] * weights[j]
+        line[k], line[k + 1], line[k + 2], line[k + 3] = p, q, r, s
+
+
+@kernel(fastmath=FUSED, inner=True, _nrt=False)
+def _add_rows(
+    rows: np.ndarray,
+    order: np.ndarray | None,
+    strip: Strip,
+    weight: float,
+    line: np.ndarray,
+    total: np.ndarray,
+) -> None:
+    """Add each row, times the weight and its cell in the line."""
+    line[strip.length] = line[strip.length + 1] = line[strip.length + 2] = 0.0
+    for k in range(0, strip.length, 4):
+        a, b, c, d = _four(strip, order, k)
+        p, q, r, s = line[k], line[k + 1], line[k + 2], line[k + 3]
+        for j in range(np.uint64(len(total))):
+            total[j] += weight * (p * rows[a, j] + q * rows[b, j] + r * rows[c, j] + s * rows[d, j])
+
+
 @kernel(fastmath=FUSED, forceinline=True, inner=True, _nrt=False)
 def _add_strip(
     loss: CompiledLoss,
     rows: np.ndarray,
     order: np.ndarray | None,
-    first: int,
-    count: int,
+    strip: Strip,
     weight: float,
     theta: np.ndarray,
     gradient: np.ndarray,
 ) -> None:
     """Add the gradient on a few rows, and leave their losses in `work`."""
     work, width, network = loss.work, rows.shape[1] - 1, len(loss.sizes) > 0
-    inputs = compiled_layers.first_input(loss.outputs)
-    for k in range(count):
-        i = first + k if order is None else order[first + k]
-        work[TARGET, k] = rows[i, width]
-        for j in range(1, width if network else 0):
-            work[inputs + j - 1, k] = rows[i, j]
+    inputs, count = compiled_layers.first_input(loss.outputs), strip.length
+    for c in range(0 if network else loss.outputs):
+        _score(rows, order, strip, theta[c * width : (c + 1) * width], work[c])
+    for k in range(0, count, 4):
+        for m, i in enumerate(_four(strip, order, k)):
+            work[TARGET, k + m] = rows[i, width]
+            for j in range(1, width if network and k + m < count else 0):
+                work[inputs + j - 1, k + m] = rows[i, j]
     if network:
         compiled_layers.forward(loss.cells, loss.sizes, loss.activation, theta, count)
-    for c in range(0 if network else loss.outputs):
-        weights = theta[c * width : (c + 1) * width]
-        for k in range(count):
-            work[c, k] = dot(rows, first + k if order is None else order[first + k], weights)
 
     if loss.model == LINEAR:
         _linear_slopes(work, count)
@@ -157,10 +210,20 @@ def _add_strip(
             loss.cells, loss.sizes, loss.activation, theta, count, weight, gradient
         )
     for c in range(0 if network else loss.outputs):
-        own = gradient[c * width : (c + 1) * width]
-        for k in range(count):
-            i = first + k if order is None else order[first + k]
-            add_row(own, weight * work[c, k], rows, i)
+        _add_rows(rows, order, strip, weight, work[c], gradient[c * width : (c + 1) * width])
+
+
+@kernel(fastmath=FUSED, inner=True, _nrt=False)
+def _strip_loss(behind: np.ndarray, rivals: np.ndarray, count: int) -> float:
+    """One logarithm for all: of the product of 1 + RIVALS, less 1, which is taken by halves."""
+    while count > 1:
+        half = count // 2
+        count -= half
+        far_behind, far_rivals = behind[count:], rivals[count:]
+        for k in range(np.uint64(half)):
+            behind[k] += far_behind[k]
+            rivals[k] += far_rivals[k] * (1 + rivals[k])
+    return behind[0] + math.log1p(rivals[0])
 
 
 @kernel(forceinline=True, inner=True, _nrt=False)
@@ -186,14 +249,14 @@ def measure(loss: CompiledLoss, theta: np.ndarray, gradient: np.ndarray) -> floa
             total += error * error
             add_row(gradient, weight * (2 * error), rows, i)
     else:
+        quarter = 0 if len(loss.sizes) else len(rows) // STRIP * (STRIP // 4)
         for first in range(0, len(rows), STRIP):
             count = min(STRIP, len(rows) - first)
-            _add_strip(loss, rows, None, first, count, weight, theta, gradient)
-            behind = product = 0.0  # one logarithm for all: of the product of 1 + RIVALS, less 1
-            for k in range(count):
-                behind += loss.work[BEHIND, k]
-                product = product * (1 + loss.work[RIVALS, k]) + loss.work[RIVALS, k]
-            total += behind + math.log1p(product)
+            strip = Strip(first, count, 4, 1)
+            if first < 4 * quarter:
+                strip = Strip(first // 4, count, 1, quarter)
+            _add_strip(loss, rows, None, strip, weight, theta, gradient)
+            total += _strip_loss(loss.work[BEHIND], loss.work[RIVALS], count)
     return weight * total + _add_penalty(loss, theta, gradient)
 
 
@@ -226,5 +289,7 @@ def estimate(
             add_row(gradient, weight * slope, rows, i)
     else:
         for k in range(first, last, STRIP):
-            _add_strip(loss, rows, order, k, min(STRIP, last - k), weight, theta, gradient)
+            _add_strip(
+                loss, rows, order, Strip(k, min(STRIP, last - k), 4, 1), weight, theta, gradient
+            )
     _add_penalty(loss, theta, gradient)

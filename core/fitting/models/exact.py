@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..data.columns import Array
 from ..data.condensing import by_qr, in_blocks
 from ..data.design import EPSILON
-
-if TYPE_CHECKING:
-    from .problem import Problem
+from .loss import Loss
 
 NEWTON_STEPS = 100
 SAMPLE = 20_000  # rows that give a long table's first guess, if it has several times as many
@@ -32,7 +30,7 @@ class Minimum:
     apart: tuple[int, ...] = ()  # the classes that can be told from all others without a mistake
 
 
-def find_minimum(problem: "Problem", tick: Callable[[], None]) -> Minimum:
+def find_minimum(problem: Loss, tick: Callable[[], None]) -> Minimum:
     """`tick` is called now and then while the work goes on."""
     bounds = problem.flattest, problem.steepest
     if problem.quadratic:
@@ -53,7 +51,7 @@ def find_minimum(problem: "Problem", tick: Callable[[], None]) -> Minimum:
     return Minimum(theta, loss, float(reaches[0] ** -2), float(reaches[-1] ** -2))
 
 
-def _first_guess(problem: "Problem", tick: Callable[[], None]) -> Array:
+def _first_guess(problem: Loss, tick: Callable[[], None]) -> Array:
     """On a long table: a sample's best fit, then steps on all the rows with the sample's Hessian.
 
     Each gains a digit or so, at a small part of the cost of a Newton step.
@@ -83,7 +81,7 @@ class _Likelihood:
     """A classifier's loss on some rows, in whitened units so that it is well conditioned."""
 
     def __init__(
-        self, problem: "Problem", rows: Array, tick: Callable[[], None], pull: float = 0.0
+        self, problem: Loss, rows: Array, tick: Callable[[], None], pull: float = 0.0
     ) -> None:
         self._problem, self._rows, self._tick = problem, rows, tick
         self._model, self._size = problem.model, problem.whitening.shape[1]

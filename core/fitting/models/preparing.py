@@ -13,7 +13,8 @@ from ..data.columns import check_frame, locate
 from ..data.design import MAX_TERMS, Design
 from ..networks.network import Network, check_hidden
 from .kinds import MODELS
-from .problem import SAME_ROWS, Problem, choose
+from .loss import choose
+from .problem import SAME_ROWS, Problem
 
 DEGREE = Knob(1, 1, 12, whole=True)
 TEST_SHARE = Knob(0.0, 0.0, 0.9)
@@ -66,10 +67,18 @@ def prepare(
     design = Design(frame, target, features, kind, tick, **rows)
     settings = {"target": target, "features": features, "model": model, **rows}
     settings |= {"loss": loss, "scaling": scaling, "l2": l2, "l1": l1, "activation": activation}
-    problem = (Network if hidden else Problem)(design, settings | {"hidden": hidden})
+    problem = _build(design, settings | {"hidden": hidden})
     if solve:
         problem.minimum(tick)
     return problem
+
+
+def _build(design: Design, settings: Mapping[str, Any]) -> Problem:
+    if check_hidden(settings["hidden"]):
+        return Network(design, settings, _build)
+    if settings["l1"]:
+        raise InputError("fit.l1_needs_network")
+    return Problem(design, settings, _build)
 
 
 def prepare_again(

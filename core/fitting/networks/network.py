@@ -14,7 +14,8 @@ from ..data.condensing import in_blocks
 from ..data.design import Design
 from ..models.compiled_loss import CompiledLoss, workspace
 from ..models.exact import Minimum
-from ..models.problem import Problem, choose
+from ..models.loss import choose
+from ..models.problem import Builder, Problem
 from .compiled_layers import lines_for
 from .layers import ACTIVATIONS, INITS, Layers, backward, first_weights, forward, split
 
@@ -45,8 +46,8 @@ class Network(Problem):
     rate or starting weights could suit a target of any size.
     """
 
-    def __init__(self, design: Design, settings: Mapping[str, Any]) -> None:
-        super().__init__(design, settings)
+    def __init__(self, design: Design, settings: Mapping[str, Any], build: Builder) -> None:
+        super().__init__(design, settings, build)
         self.hidden, self.quadratic = check_hidden(settings["hidden"]), False
         self.activation = choose("activation", settings["activation"], tuple(ACTIVATIONS))
         self.l1 = L1.check("l1", settings["l1"])

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ...knobs import Knob
 from ..data.columns import Array
-from ..models.problem import choose
+from ..models.loss import choose
 
 NOISE = Knob(0.04, 0.0, 1.0)
 COUNT = Knob(200, 10, 1000, whole=True)

@@ -17,8 +17,9 @@ from ...schedules import MEMORY
 from ..data.columns import Array
 from ..data.design import EPSILON
 from ..models.accuracy import FINE, finest
+from ..models.loss import LONG_BLOCK
 from ..models.preparing import SEED, prepare_again
-from ..models.problem import LONG_BLOCK, Problem
+from ..models.problem import Problem
 from ..report.result import Fit
 from . import compiled_loop
 from .batches import first_dice
@@ -29,7 +30,7 @@ SETTLED = 1e-9  # the default run stops when no coefficient can be off by more t
 RUNAWAY = 1e50  # times the first loss
 FADE = 0.01  # a long run of batches keeps steps this share apart
 WATCH = 0.1  # a short one keeps all, and looks this share apart whether it has run away
-LONG = 16 * LONG_BLOCK  # rows, whose loss is worth measuring on all the cores
+LONG = 2 * LONG_BLOCK  # rows, whose loss is worth measuring on all the cores
 NETWORK_STEPS = 1000  # a network's run of batches keeps every step if it has no more
 MOST_RECORDED = 4_000_000  # numbers in a network's path
 FEW_CELLS = 5000  # of rows, which the interpreter reads in about 10 ms
