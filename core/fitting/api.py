@@ -60,7 +60,7 @@ def fit(
     test_share, seed: the rows held out, and the shuffle of the batches.
     skip_rows: positions of rows to leave out.
     optimizer: None is "gd". But if nothing else about the run is given either, and gd could not
-        settle in the time allowed, it is `suited_optimizer`.
+        settle in about a second, it is `suited_optimizer`.
     lr: None picks a rate for the data, optimizer and batch size. Where a constant rate would never
         come to rest and no schedule is given, it also lowers the rate along a cosine. On batches,
         rules with a short memory get a longer one, unless `knobs` are given.

@@ -62,21 +62,25 @@ class Dialect:
         return re.compile(rest), re.compile(rb"(?<!%s) {0,99}%s%s" % (inner, quote, rest))
 
     def columns(
-        self, text: bytes, lines: int, width: int, types: Mapping[int, Any], decimal: str | None
+        self, text: bytes, block: Any, width: int, types: Mapping[int, Any], decimal: str | None
     ) -> list[Any] | None:
-        """The cells by column, if each line is one row of `width` cells. This is the quick way.
+        """A block's cells by column, if each line is one row of `width` cells: the quick way.
 
         Columns come in the given `types` if all of them can, and otherwise as text.
         """
-        if self.wrap or self._has_odd_quotes(text := self._delimited(text)):
-            return None
+        start, stop, lines = block
+        piece: Any = memoryview(text)[start:stop]  # a copy would add a tenth to the time
+        if self.separator not in ",;|\t" or text.find(self.quote.encode(), start, stop) >= 0:
+            piece = self._delimited(text[start:stop])
+            if self.wrap or self._has_odd_quotes(piece):
+                return None
         names = list(map(str, range(width)))
         for wanted in (types, {}) if types else ({},):
             with suppress(pa.ArrowInvalid):
                 table = pyarrow.csv.read_csv(
-                    pa.BufferReader(text),
+                    pa.BufferReader(piece),
                     pyarrow.csv.ReadOptions(
-                        use_threads=False, block_size=len(text) + 1, column_names=names
+                        use_threads=False, block_size=len(piece) + 1, column_names=names
                     ),
                     pyarrow.csv.ParseOptions(
                         delimiter=self.delimiter, quote_char=self.quote, ignore_empty_lines=False
@@ -89,7 +93,7 @@ class Dialect:
                     ),
                 )
                 columns = [column.chunk(0) for column in table.combine_chunks().columns]
-                return columns if len(table) == lines else None
+                return columns if len(table) == lines.stop - lines.start else None
         return None
 
     def rows(self, text: bytes) -> Iterator[Row]:
@@ -103,8 +107,6 @@ class Dialect:
 
     def _has_odd_quotes(self, text: bytes) -> bool:
         """pyarrow knows no padding before a quote, and no backslash."""
-        if self.quote.encode() not in text:
-            return False
         codes = np.frombuffer(text, np.uint8)
         quotes = np.flatnonzero(codes == ord(self.quote))
         before, edge = (codes.take(quotes - back, mode="clip") for back in (1, 2))

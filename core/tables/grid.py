@@ -116,11 +116,10 @@ class Grid:
         return self._texts[column, number]
 
     def _split(self, number: int, types: Mapping[int, Any]) -> list[Any]:
-        start, stop, rows = self._blocks[number]
-        text, lines = self._text[start:stop], rows.stop - rows.start
-        columns = self._dialect.columns(text, lines, self._head.width, types, self._mark)
-        columns = columns or self._ragged_columns(text, self.flags[rows])
-        return columns + [pa.repeat("", lines) for _ in range(len(columns), self._width)]
+        start, stop, rows = block = self._blocks[number]
+        columns = self._dialect.columns(self._text, block, self._head.width, types, self._mark)
+        columns = columns or self._ragged_columns(self._text[start:stop], self.flags[rows])
+        return columns + [pa.repeat("", len(columns[0]))] * (self._width - len(columns))
 
     def _read(self, number: int) -> None:
         # The head is read in full, since its cells show the decimal mark.

@@ -66,10 +66,9 @@ def _first_with_table(book: CalamineWorkbook, names: list[str]) -> Any:
 
 
 def _load(book: CalamineWorkbook, name: str) -> Any:
-    try:
+    with suppress(MergedCellsNotSupported):
         return book.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:  # .ods
-        return book.get_sheet_by_name(name, load_merged_cells=False)
+    return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _merged(sheet: Any, data: bytes) -> list[Any]:

@@ -4,6 +4,7 @@ The table comes a block at a time. A block lies on its side: each of its rows is
 column of the table.
 """
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -30,10 +31,18 @@ def in_blocks(rows: Any, width: int, at_least: int = 2048) -> Iterator[Any]:
 def on_each(work: Callable[[Any], T], blocks: Iterable[Any]) -> Iterator[T]:
     """The results in order, so that a sum of them is the same however many cores there are.
 
-    `work` must not multiply matrices: BLAS has threads of its own, and they would fight with these.
+    `work` must not multiply matrices: see `products_on_each`.
     """
     blocks = list(blocks)
     return (POOL.map if len(blocks) >= MANY_BLOCKS and THREADS > 1 else map)(work, blocks)
+
+
+def products_on_each(work: Callable[[Any], T], blocks: Iterable[Any]) -> Iterator[T]:
+    """The same for work by BLAS, unless that has threads of its own, which would fight with ours.
+
+    The launcher gives it none.
+    """
+    return (on_each if os.environ.get("OPENBLAS_NUM_THREADS") == "1" else map)(work, blocks)
 
 
 def on_columns(work: Callable[[Any], T], columns: Iterable[Any], rows: int) -> Iterator[T]:
@@ -49,9 +58,12 @@ def by_qr(blocks: Iterable[Array], width: int) -> Array:
     return condensed
 
 
-def by_products(blocks: Callable[[], Iterable[Array]]) -> Array | None:
-    """From ZᵀZ: several times quicker, but None where the columns all but repeat one another."""
-    products = np.asarray(sum(block @ block.T for block in blocks()))
+def by_products(add_up: Callable[[Callable[[Array], Array]], Array]) -> Array | None:
+    """From ZᵀZ: several times quicker, but None where the columns all but repeat one another.
+
+    `add_up` sums a function over the blocks.
+    """
+    products = add_up(_square)
     lengths = np.sqrt(np.diag(products))
     least = np.linalg.eigvalsh(products / np.outer(lengths, lengths))[0] if lengths.all() else 0.0
     if least <= TWO_PASSES:
@@ -61,5 +73,8 @@ def by_products(blocks: Callable[[], Iterable[Array]]) -> Array | None:
         return condensed
     # Z·R⁻¹ is nearly orthonormal, so its own products lose nothing.
     inverse = np.linalg.inv(condensed).T
-    evened = (inverse @ block for block in blocks())
-    return np.linalg.cholesky(sum(block @ block.T for block in evened)).T @ condensed
+    return np.linalg.cholesky(add_up(lambda block: _square(inverse @ block))).T @ condensed
+
+
+def _square(block: Array) -> Array:
+    return block @ block.T

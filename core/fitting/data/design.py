@@ -14,7 +14,7 @@ from ...findings import Finding
 from ...runtime.lazy import lazy
 from ..models.kinds import Model
 from .columns import Array, Column, Indices, read_column, read_like
-from .condensing import by_products, by_qr, in_blocks, on_columns, on_each
+from .condensing import by_products, by_qr, in_blocks, on_columns, on_each, products_on_each
 from .rows import complete_rows, split
 from .scaling import Scaler
 from .targets import encode_target, levels_in, read_target
@@ -276,15 +276,17 @@ class Design:
         return scaler.apply(gather([*self.terms, self.target], rows))
 
     def _condense(self, rows: Indices, tick: Callable[[], None]) -> Array:
-        def blocks() -> Iterator[Array]:
-            for part in self._parts(rows):
-                yield self._block(part, self.centred)
+        def each(work: Callable[[Array], Array], apply: Any) -> Iterator[Array]:
+            for done in apply(
+                lambda part: work(self._block(part, self.centred)), self._parts(rows)
+            ):
+                yield done
                 tick()
 
         width = len(self.terms) + 2
         tall = len(rows) > max(20 * width, MANY_CELLS // width)
-        condensed = by_products(blocks) if tall else None
-        return by_qr(blocks(), width) if condensed is None else condensed
+        found = by_products(lambda f: np.asarray(sum(each(f, products_on_each)))) if tall else None
+        return by_qr(each(np.asarray, map), width) if found is None else found
 
 
 def _filled(column: Column, fill: Any) -> Column:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..data.columns import Array
-from ..data.condensing import by_qr, in_blocks
+from ..data.condensing import by_qr, in_blocks, products_on_each
 from ..data.design import EPSILON
 from .loss import Loss
 
@@ -128,9 +128,9 @@ class _Likelihood:
     def _add_up(self, work: Callable[[Array, Array], Any], scores: Array) -> Any:
         """The mean over the rows, from what `work` sums over a block of them and its scores."""
         total = 0.0
-        for block, part in self._blocks(scores):
+        for part in products_on_each(lambda pair: work(*pair), self._blocks(scores)):
             self._tick()
-            total += work(block, part)
+            total += part
         return total / len(self._rows)
 
     def _whitened(self, block: Array) -> Array:

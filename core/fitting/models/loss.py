@@ -11,7 +11,7 @@ from ...knobs import Knob, shown
 from ...runtime.lazy import lazy
 from ...runtime.pool import MOST_THREADS, POOL, THREADS
 from ..data.columns import Array, Indices
-from ..data.condensing import in_blocks
+from ..data.condensing import in_blocks, products_on_each
 from ..data.design import Design
 from ..data.scaling import SCALINGS
 from .bound import CurvatureBound
@@ -191,9 +191,13 @@ class Loss:
         """The Hessian."""
         if self.quadratic:
             return self.bound.hessian
-        bases = (block[:, :-1] for block in in_blocks(self.whole, self.size))
+
+        @np.errstate(all="ignore")
+        def of(rows: Array) -> Array:
+            return self.model.hessian(self.scores(theta, rows[:, :-1]), rows[:, :-1].T)
+
         with np.errstate(all="ignore"):
-            total = sum(self.model.hessian(self.scores(theta, basis), basis.T) for basis in bases)
+            total = sum(products_on_each(of, in_blocks(self.whole, self.size)))
         return self.weight * total + np.diag(2 * self.l2 * self.penalised)
 
     @lazy

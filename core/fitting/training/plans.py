@@ -66,8 +66,8 @@ def stable_lr(problem: Problem, optimizer: str = "gd", knobs: Any = None) -> flo
     return find_optimizer(optimizer).stable_rate(problem.steepest, knobs)
 
 
-def suited_optimizer(problem: Problem, seconds: float = SOON) -> str:
-    """Plain descent if it will settle in about this time, or else one that needs few steps."""
+def suited_optimizer(problem: Problem) -> str:
+    """Plain descent if it will settle in about a second, or else one that needs few steps."""
     if problem.hidden:
         return defaults.OPTIMIZER
     if problem.exact is None:
@@ -76,7 +76,7 @@ def suited_optimizer(problem: Problem, seconds: float = SOON) -> str:
     assert known is not None
     lr = _brisk_rate(problem, PLAIN_DESCENT, {}, problem.count, math.nan)
     steps = USUALLY * settling_time(problem, known, lr, full_batch=True)
-    if steps * step_seconds(problem, PLAIN_DESCENT, problem.count) <= seconds:
+    if steps * step_seconds(problem, PLAIN_DESCENT, problem.count) <= SOON:
         return PLAIN_DESCENT.name
     # On a parabola Newton's method would land in one step, with nothing to watch.
     condition = problem.steepest / problem.flattest

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...optimizers.guided import state_rows
 from ...optimizers.table import PLAIN_DESCENT, find_optimizer
 from ...runs import FULL_RECORD, Stop, check_stop, record_size
-from ...runtime.budget import BUDGET_SECONDS, Budget, Progress
+from ...runtime.budget import Budget, Progress
 from ...runtime.compiling import FITS, FITS_BY_SEARCH
 from ...schedules import MEMORY
 from ..data.columns import Array
@@ -56,11 +56,7 @@ def train(
     seed = int(SEED.check("seed", problem.settings["seed"] if seed is None else seed))
     if optimizer is None:
         free = all(each is None for each in (lr, batch_size, epochs, start, stop, knobs, schedule))
-        optimizer = (
-            suited_optimizer(problem, BUDGET_SECONDS)
-            if free or problem.hidden
-            else PLAIN_DESCENT.name
-        )
+        optimizer = suited_optimizer(problem) if free or problem.hidden else PLAIN_DESCENT.name
     given: dict[str, Any] = {"optimizer": find_optimizer(optimizer).name, "lr": lr}
     given |= {"knobs": knobs, "schedule": schedule}
     given |= {"batch_size": batch_size, "epochs": epochs, "start": start, "stop": check_stop(stop)}

@@ -150,6 +150,14 @@ def test_years_as_columns_converge():
     assert fit.metrics["train"]["r2"] > 0.99
 
 
+def test_so_do_years_with_gaps_that_plain_descent_would_only_just_manage():
+    random = np.random.default_rng(5)
+    level, growth = random.normal(8, 2, (200, 1)), random.normal(0.02, 0.005, (200, 20))
+    frame = pd.DataFrame(np.exp(level + growth.cumsum(axis=1)))
+    frame = frame.mask(random.random(frame.shape) < 0.03).rename(columns=lambda k: str(1960 + k))
+    assert first_fit(frame)[1].run.verdict == "converged"
+
+
 def test_a_wide_table_gets_fewer_features_than_rows():
     guess = suggest(pd.DataFrame(np.random.default_rng(0).normal(size=(10, 30))))
     assert (guess.target, len(guess.features), len(guess.usable)) == (29, 5, 29)
