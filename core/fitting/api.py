@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from ..runs import Stop
-from ..runtime.budget import Progress, shared_budget
-from .models.preparing import check_progress, prepare
+from ..runtime.budget import Progress, check_progress, shared_budget
+from .models.preparing import prepare
 from .report.result import Fit
 from .training.trainer import train, train_again
 

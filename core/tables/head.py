@@ -204,9 +204,9 @@ class Head:
             return self._repeats(row) > 0 or all(2 * len(set(c)) > len(c) for c in columns)
         numbers = self._numbers(row)
         if self.header is not None:
-            comment = self.dialect.spaced and self.cells[row][0].startswith(("#", "%", "//"))
+            prose = self.dialect.spaced and (len(numbers) or self.cells[row][0][:1] in "#%/")
             numeric = len(numbers) == self.width or len(numbers) == self.clashes[row] == 1
-            return bool(comment or numeric or (numbers % 1).any())
+            return bool(prose or numeric or (numbers % 1).any())
         units = self.units[:, row].any() and not self.units[:, row + 1 :].any()
         counted = len(numbers) > 2 and numbers[0] != 1 and self._steps_evenly(row)
         return bool(self.clashes[row] or units or counted)

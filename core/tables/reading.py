@@ -64,8 +64,6 @@ def read_table(
         raise InputError("table.not_bytes", type=type(data).__name__)
     if not isinstance(name, str):
         raise InputError("table.bad_name", name=repr(name)[:60])
-    if not (progress is None or callable(progress)):
-        raise InputError("table.bad_progress", progress=repr(progress)[:60])
     settings = sheet, separator, header, decimal, encoding, language, thousands, day_first
     choices = Choices(*settings, join_lines, keep or (), skip or (), missing or {}, types or {})
     limits, report, clock = upload_limits(), Report(), budget.Budget(progress)

@@ -63,7 +63,7 @@ def prepare(
     }
     hidden = check_hidden(hidden)
     kind = MODELS[choose("model", model, tuple(MODELS))]
-    tick = _clock(check_progress(progress), len(frame) * len(features) * degree)
+    tick = _clock(progress, len(frame) * len(features) * degree)
     design = Design(frame, target, features, kind, tick, **rows)
     settings = {"target": target, "features": features, "model": model, **rows}
     settings |= {"loss": loss, "scaling": scaling, "l2": l2, "l1": l1, "activation": activation}
@@ -94,12 +94,6 @@ def prepare_again(
     )
     other.minimum(_clock(progress, problem.count * problem.width))
     return other
-
-
-def check_progress(progress: Any) -> Progress | None:
-    if progress is not None and not callable(progress):
-        raise InputError("fit.progress", value=shown(progress))
-    return progress
 
 
 def _clock(progress: Progress | None, cells: int) -> Callable[[], None]:

@@ -243,7 +243,7 @@ def test_a_fit_does_not_see_later_edits_of_its_frame():
         ({"start": "ab"}, "fit.start"),
         ({"frame": LINE * 1e90, "start": [0, 1e100]}, "fit.start_overflows"),
         ({"optimizer": "newton", "batch_size": 2}, "fit.needs_full_batch"),
-        ({"progress": 1}, "fit.progress"),
+        ({"progress": 1}, "run.progress"),
         ({"optimizer": "sdg"}, "run.optimizer"),
         ({"stop": 1e-8}, "run.stop"),
         ({"lr": 0}, "run.number"),

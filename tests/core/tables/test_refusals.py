@@ -45,6 +45,7 @@ def refusal(data, **settings):
         ("json", b'[{"x": 1, "y": 2}]'),
         ("json", b'{\n "x": [1, 2]}'),
         ("binary", bytes(range(256)) * 4),
+        ("binary", b"\x04\0\0\0\xdc\0\0\0\x04\0\0\0"),
         ("libsvm", b"-1 1:-0.53 4:1 \n+1 1:0.01 2:-0.53\n"),
         ("too_wide", b"1," * 10_000 + b"1\n"),
         ("long_line", b"1," * 3_000_000),
@@ -67,7 +68,6 @@ def test_says_what_the_file_is(kind, data):
         ("encoding", "klingon"),
         ("encoding", "hex"),
         ("sheet", 1.5),
-        ("progress", 1),
         ("language", 1),
         ("thousands", "yes"),
         ("join_lines", 0),
@@ -96,6 +96,10 @@ def test_a_host_can_lower_a_limit(monkeypatch, variable, limit, kind):
     assert refusal(data) == kind
     monkeypatch.setenv(f"DESCENT_LAB_MAX_{variable}", str(limit + 1))
     assert core.read_table(data, "a.csv").frame.shape == (200_000, 3)
+
+
+def test_progress_must_be_a_function():
+    assert refusal(b"x,y\n1,2\n", progress=1) == "run.progress"
 
 
 def test_a_line_or_column_that_the_file_lacks():
