@@ -112,7 +112,7 @@ def classes(rows, columns, count, alike=0.0):
         return fit
 
     theirs, precise = best_of(2, peer)[0], best_of(1, partial(peer, tol=1e-10))[0]
-    for optimizer in (None, "newton"):
+    for optimizer in ("gd", "newton"):
         ours, fit = best_of(2, partial(judged, optimizer))
         how = f"{fit.run.steps} steps of {fit.plan.optimizer.name}"
         report(f"{model}, {rows:,} × {columns}, {how}", ours, theirs, "LogisticRegression")
