@@ -49,6 +49,21 @@ class Tally:
         self.errors[f"{address}: {str(error) or f'no answer in {PATIENCE:.0f} s'}"] += 1
 
 
+class Lecture:
+    """It begins when all are seated. Arriving together is the subject of rush.py."""
+
+    def __init__(self, visitors, seconds):
+        self.door, self.begun = asyncio.Semaphore(4), asyncio.Event()
+        self.missing, self.seconds, self.end = visitors, seconds, np.inf
+
+    async def take_seat(self):
+        self.missing -= 1
+        if self.missing == 0:
+            self.end = time.monotonic() + PACE + self.seconds
+            self.begun.set()
+        await self.begun.wait()
+
+
 async def move_player_slider(visitor, dice):
     """A click anywhere on a track, with no time to ask for stops."""
     hand = Hand(visitor)
@@ -99,20 +114,20 @@ async def timed(work):
     return time.monotonic() - began
 
 
-async def attend(url, address, kind, dice, end, tally):
+async def attend(url, address, kind, dice, lecture, tally):
     """One visitor. One who is let down reloads the page, as a person would."""
-    await asyncio.sleep(dice.uniform(0, PACE))
-    while time.monotonic() < end:
+    while time.monotonic() < lecture.end:
         try:
             async with Visitor.connected(url) as visitor:
-                await asyncio.wait_for(visitor.open(address), PATIENCE)
-                change, due = (
-                    kind(visitor, dice, tally),
-                    time.monotonic() + dice.uniform(1, 2) * PACE,
-                )
-                while due < end:
+                async with lecture.door:
+                    await asyncio.wait_for(visitor.open(address), PATIENCE)
+                await lecture.take_seat()
+                change = kind(visitor, dice, tally)
+                due = time.monotonic() + dice.uniform(1, 2) * PACE
+                while due < lecture.end:
                     tally.waits[address].append(await asyncio.wait_for(change(due), PATIENCE))
                     due = max(due + PACE, time.monotonic())
+                await asyncio.sleep(lecture.end - time.monotonic())
                 return
         except FAILURES as error:
             tally.fail(address, error)
@@ -176,14 +191,16 @@ async def hall(server, addresses, kind, visitors, options, heavy=None):
     await until_idle(process)
     for address in addresses:
         tally.alone[address] = await rehearse(server.url, process, address, kind)
-    end, cpu = time.monotonic() + 60 * options.minutes, cpu_seconds(process)
+    lecture = Lecture(visitors, 60 * options.minutes)
     people = [
-        attend(server.url, addresses[i % len(addresses)], kind, random.Random(i), end, tally)
+        attend(server.url, addresses[i % len(addresses)], kind, random.Random(i), lecture, tally)
         for i in range(visitors)
     ]
-    if heavy:
-        people.append(burden(server.url, data, end, tally))
     tasks = [asyncio.create_task(person) for person in people]
+    await asyncio.wait_for(lecture.begun.wait(), PATIENCE + visitors)
+    cpu = cpu_seconds(process)
+    if heavy:
+        tasks.append(asyncio.create_task(burden(server.url, data, lecture.end, tally)))
     while tasks:
         done, tasks = await asyncio.wait(tasks, timeout=1)
         for task in done:

@@ -130,7 +130,7 @@ class Hand:
         self._receive()
 
     def _receive(self):
-        parcel = self.visitor.component("ahead").proto.bytes
+        parcel = self.visitor.components["ahead"].proto.bytes
         head = json.loads(parcel[: parcel.find(b"\n")] or b"{}")
         if not self.asked or head.get("answers") != self.asked[0]:
             return

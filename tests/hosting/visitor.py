@@ -44,6 +44,8 @@ class Visitor:
         self.page = self.query = ""
         self.elements = {}  # by their place on the page
         self.widgets = {}  # the values that a browser sends again with every rerun
+        # The latest of each, by id and by name. A run that is overtaken may never send its own.
+        self.components = {}
         self.data = {}  # each component's name and data, by its id
         self.figures = {}  # the keys of those that it has been sent, the latest last
         self.running = False
@@ -69,9 +71,6 @@ class Visitor:
             if element.WhichOneof("type") == kind
         ]
 
-    def component(self, name):
-        return next(one for one in self.find("bidi_component") if one.proto.component_name == name)
-
     def scenes(self, name="player"):
         """What each player, or each component of another `name`, shows, by its id."""
         return {id_: data for id_, (kind, data) in self.data.items() if kind == name}
@@ -93,8 +92,7 @@ class Visitor:
     async def post(self, component, event, value):
         """Send what a component's script sends, by the component's id or name. Returns an id."""
         value = value | {"id": uuid.uuid4().hex[:10]}
-        found = self.find("bidi_component")
-        one = next(one for one in found if component in (one.proto.id, one.proto.component_name))
+        one = self.components[component]
         trigger = WidgetState(
             id=_make_trigger_id(one.proto.id, "events"),
             json_trigger_value=json.dumps([{"event": event, "value": value}]),
@@ -184,9 +182,11 @@ class Visitor:
             elif kind == "delta" and message.delta.HasField("new_element"):
                 shown = Shown(message.delta.new_element, message.delta.fragment_id)
                 self.elements[tuple(message.metadata.delta_path)] = shown
-                self._read(shown.proto.bidi_component)
+                self._read(shown.proto.bidi_component, shown.fragment)
 
-    def _read(self, component):
+    def _read(self, component, fragment):
+        shown = Shown(component, fragment)
+        self.components |= {component.id: shown, component.component_name: shown}
         if component.component_name not in ("", "ahead"):
             data = json.loads(component.json or component.bytes)
             self.data[component.id] = component.component_name, data

@@ -29,6 +29,7 @@ import { changed, contentsOf, headOf } from "./parcels.js";
 
 const LOOK_AGAIN_MS = 15; // while the server is at work on this page
 const BUSY_MS = 4000; // for which a busy server is asked only what a drag is waiting for
+const OVERTAKEN_MS = 100; // an answer that has not come before a later change's may never come
 const PATIENCE_MS = 3000;
 
 export class Stops {
@@ -139,7 +140,7 @@ export class Stops {
     this.busyUntil = scene.ahead?.busy ? performance.now() + BUSY_MS : 0;
     if (!requested) this.outdate({});
     if (scene.stops) this.read(scene.stops, packed);
-    if (!this.asked) this.later(LOOK_AGAIN_MS);
+    this.later(this.asked ? OVERTAKEN_MS : LOOK_AGAIN_MS);
     return (this.showing &&= Boolean(this.moving) || this.player.stale);
   }
 
