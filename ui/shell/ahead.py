@@ -12,8 +12,7 @@ from ..player import slider_values, stops
 from ..scenes.scene import Spec
 from ..settings import naming
 from ..settings.state import State
-from .spare_time import SPARE_TIME
-from .stop_series import Series
+from .stop_series import Series, has_time
 
 _SCRIPT = (Path(__file__).parent / "ahead.js").read_text(encoding="utf-8")
 
@@ -34,7 +33,7 @@ def offer(name: str, state: State, view: stops.View, key: str, data: Spec) -> No
     """The player `name` now shows `data`, and may ask for the stops of its sliders."""
     sliders = {one["set"]: one["value"] for one in slider_values.sliders_in(data)}
     st.session_state["offers"][name] = _Offer(state, view, key, sliders, data["values"])
-    data["ahead"] = {"player": name, "busy": not SPARE_TIME}
+    data["ahead"] = {"player": name, "busy": not has_time()}
 
 
 def withdraw(name: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _ENOUGH = 0.1  # of the most that can be saved up
+_READ_EVERY = 0.1  # seconds: the CPU's clock adds up every thread, which in a full hall is slow
 
 
 class SpareTime:
@@ -17,7 +18,7 @@ class SpareTime:
     def __init__(self, share: float, most_seconds: float) -> None:
         self._share, self._most, self._saved = share, most_seconds, most_seconds
         self._clocks = time.monotonic(), time.process_time()
-        self._workers = 0
+        self._workers, self._worked, self._settled = 0, 0.0, time.monotonic()
         self._lock = threading.Lock()
 
     def __bool__(self) -> bool:
@@ -33,12 +34,14 @@ class SpareTime:
 
     def _settle(self, joining: int = 0) -> float:
         with self._lock:
-            before, self._clocks = self._clocks, (time.monotonic(), time.process_time())
-            passed, cpu = (now - then for now, then in zip(self._clocks, before, strict=True))
-            gained = self._share * passed - max(cpu, passed if self._workers else 0.0)
-            self._saved = min(max(self._saved + gained, 0.0), self._most)
-            self._workers += joining
+            now, (then, used) = time.monotonic(), self._clocks
+            self._worked += now - self._settled if self._workers else 0.0
+            self._settled, self._workers = now, self._workers + joining
+            if now - then >= _READ_EVERY:
+                self._clocks = now, time.process_time()
+                gained = self._share * (now - then) - max(self._clocks[1] - used, self._worked)
+                self._saved, self._worked = min(max(self._saved + gained, 0.0), self._most), 0.0
             return self._saved
 
 
-SPARE_TIME = SpareTime(share=0.6, most_seconds=2.0)
+SPARE_TIME = SpareTime(share=0.35, most_seconds=2.0)

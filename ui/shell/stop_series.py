@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
+from core.runtime import compiling
+
 from ..player import slider_values, stops
 from ..scenes.scene import Spec
 from ..scenes.shared_cache import SHARED
@@ -27,6 +29,11 @@ _BATCH_SECONDS, _BUSY_BATCH_SECONDS = 0.1, 0.008
 _LOOK_UP_EVERY = 0.01  # seconds: how soon a real change is noticed
 
 _MAKER = ThreadPoolExecutor(1, thread_name_prefix="stops")
+
+
+def has_time() -> bool:
+    """For stops that no one is waiting for. Until the kernels are compiled, every run is slow."""
+    return bool(SPARE_TIME) and not compiling.is_busy()
 
 
 class Base(NamedTuple):
@@ -67,7 +74,7 @@ class Series:
         """
         found = dict(self._fetch(values))
         enough = values[0] in found if urgent else bool(found)
-        if not enough and not overtaken() and (urgent or SPARE_TIME):
+        if not enough and not overtaken() and (urgent or has_time()):
             made: dict[float, bytes] = {}
             left = threading.Event()
             job = _MAKER.submit(stops.in_wording().run, self._fill, made, values, urgent, left)
@@ -91,7 +98,7 @@ class Series:
             if left.is_set():
                 raise CancelledError
 
-        if not (spare := bool(SPARE_TIME)) and not urgent:  # those before it have used it up
+        if not (spare := has_time()) and not urgent:  # those before it have used it up
             return
         began, seconds = time.process_time(), _BATCH_SECONDS if spare else _BUSY_BATCH_SECONDS
         with suppress(CancelledError), SPARE_TIME.at_work():
