@@ -12,6 +12,7 @@ from core.optimizers.table import OPTIMIZERS, Optimizer
 from core.runs import Run
 
 from ..settings.kinds import Flag, Setting
+from ..settings.racers import symbol
 from ..settings.state import State
 from ..texts import joined, number, numbers, t, wording
 from . import controls, figures, layers
@@ -69,6 +70,8 @@ def show(
     else:
         why = "unsteady" if method.entry.linear else "no_factor"
         scene.story = [wording.sentence(t(f"directions.{why}", name=track.label))]
+    if run.verdict != "converged":
+        scene.story[0]["badge"] = wording.badge(run.verdict, bool(run.settings.get("maximize")))
     scene.panels = [*stage, *(panel for panel in scene.panels if panel.place != "stage")]
     scene.intro, scene.readouts = t("directions.intro"), []
     return best
@@ -132,7 +135,7 @@ def _errors(track: Track, run: Run, bowl: Bowl) -> Panel:
     decades = max(1, math.ceil(math.log10(max(run.steps, 1))))
     ticks = [0, *(10**n for n in range(0, decades + 1, math.ceil(decades / 4)))]
     named: Spec = {"tickvals": np.log1p(ticks).tolist(), "ticktext": list(map(number, ticks))}
-    x = figures.axis(t("player.step"), (0, math.log1p(10**decades)), **named)
+    x = figures.axis(t("player.step"), (0, 1.06 * math.log1p(10**decades)), **named)
     # Momentum can overshoot by several times before it gains. A run that diverges leaves instead.
     peak = 1.0 if run.verdict == "diverged" else abs(shares).max()
     top = next((top for top in (1, 2, 5, 10, 20) if peak <= 1.15 * top), 50)
@@ -176,9 +179,7 @@ def _speeds(bowl: Bowl, method: Method, best: Tuned | None) -> Panel:
         dot = layers.points(now[:1], steps([method.lr], bowl.curvatures[i]), colour)
         drawn.append(dot | {"size": 4.5, "harmless": False})
     if best:
-        given = [
-            f"{t(f'knob.{k}').split()[-1]} = {numbers.exact(v)}" for k, v in best.knobs.items()
-        ]
+        given = [f"{symbol(k)} = {numbers.exact(v)}" for k, v in best.knobs.items()]
         label = t("directions.best_with", knobs=given) if given else t("directions.best")
         drawn.append(layers.target([best.lr, max(quickest, low)], label))
     x = figures.axis(t("control.rate"), (0, span), nticks=5)
@@ -228,7 +229,7 @@ def _sentence(
     elif best:
         told.append(t("directions.could", best=at_best))
         values = {t("player.rate_sign"): best.lr}
-        values |= {t(f"knob.{name}").split()[-1]: value for name, value in best.knobs.items()}
-        given = [f"{symbol} = {numbers.exact(value)}" for symbol, value in values.items()]
+        values |= {symbol(name): value for name, value in best.knobs.items()}
+        given = [f"{sign} = {numbers.exact(value)}" for sign, value in values.items()]
         actions = [controls.button(t("directions.adopt", values=given), adopt(best))]
     return wording.sentence(joined(told), actions=actions)

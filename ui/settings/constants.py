@@ -18,12 +18,11 @@ from core.knobs import shown
 from ..scenes import controls
 from ..scenes.scene import Spec
 from ..texts import t
-from .kinds import Choice, Flag, Number, Setting, SettingError, Several
+from .kinds import ANY_NUMBER, Choice, Flag, Setting, SettingError, Several
 from .state import OFFERED, Command, State
 
 Values = Mapping[str, Any]
 
-_VALUE = Number()
 _VARIABLE_LETTERS = "xyzuvwθ"  # a name that starts otherwise may well be meant as a constant
 
 
@@ -37,7 +36,7 @@ class Constant:
     @classmethod
     def around(cls, name: str, value: float) -> "Constant":
         """With a slider from 0 to a round number at least twice as far."""
-        reach = min(max(2 * abs(value), 1e-100), _VALUE.high) if value else 1.0
+        reach = min(max(2 * abs(value), 1e-100), ANY_NUMBER.high) if value else 1.0
         power = math.floor(math.log10(reach))
         end = next(end for m in (1, 2, 5, 10) if (end := float(f"{m}e{power}")) >= reach)
         return cls(name, 0.0, -end if value <= 0 else 0.0, end if value >= 0 else 0.0).at(value)
@@ -50,7 +49,7 @@ class _ConstantKind:
     def read(self, text: str) -> Constant:
         name, *words = text.split(":")
         symbol, *rest = split(name).tokens
-        value, *ends = [_VALUE.read(word) for word in words[:4]] or [1.0]
+        value, *ends = [ANY_NUMBER.read(word) for word in words[:4]] or [1.0]
         spanned = len(ends) == 2 and ends[0] < ends[1]
         if symbol.kind != "symbol" or len(rest) > 1 or (ends and not spanned):
             raise SettingError("setting.constant", value=shown(text))
@@ -59,7 +58,7 @@ class _ConstantKind:
 
     def write(self, constant: Constant) -> str:
         numbers = constant.value, constant.low, constant.high
-        return ":".join([constant.name, *map(_VALUE.write, numbers)])
+        return ":".join([constant.name, *map(ANY_NUMBER.write, numbers)])
 
 
 class _FunctionText:
@@ -142,7 +141,7 @@ def _drag(state: State, name: str, text: str) -> Mapping[str, Any]:
     constants = _constants(state)
     if name not in constants:
         return {}
-    constants[name] = constants[name].at(_VALUE.read(text))
+    constants[name] = constants[name].at(ANY_NUMBER.read(text))
     changes: dict[str, Any] = {"const": tuple(constants.values())[:MOST_VARIABLES]}
     function, _, given = split(state["f"])
     if given:  # the sliders take over from the text, which is no edit of the function

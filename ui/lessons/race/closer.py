@@ -47,8 +47,9 @@ def add(scene: Scene, state: State, result: Result, tracks: Mapping[int, Track])
         _along_directions(scene, state, place, track, bowl)
         return
     step_panel.reveal(scene, result.landscape, track, run, state["digits"])
-    watch = section("method.watch").get(run.settings["optimizer"])
-    scene.intro = watch or t("race.inside_watch")
+    if result.landscape.is_curve or not state["solid"]:  # in 3-D there are only the numbers
+        watch = section("method.watch").get(run.settings["optimizer"])
+        scene.intro = watch or t("race.inside_watch")
     scene.bar.insert(1, _digits(state))
 
 

@@ -11,6 +11,13 @@ from ...texts import t
 
 _WIDE_RAVINE = {"surface": "ravine", "condition": "12"}
 _CURVE = {"surface": "own", "f": "e^x - 2x + x^2/4", "view": "-2.5,3", "start": "2.7"}
+# Gentle enough for the fitted bowls to be seen: on Rosenbrock's valley they are slivers.
+_BEND = {
+    "surface": "own",
+    "f": "(x - 1)^2/6 + (y - x^2/4)^2",
+    "view": "-3.5,3,-2,3",
+    "start": "-2.8,0.6",
+}
 _DROP = "schedule:step:every:8:factor:0.1"
 
 # As in a link.
@@ -18,7 +25,7 @@ SETUPS: Mapping[str, Mapping[str, str]] = {
     "directions": _WIDE_RAVINE | {"runs": "gd:0.8,momentum:0.5:gamma:0.1", "directions": "2"},
     "newton": _CURVE | {"runs": "newton:1", "inside": "1"},
     "backtracking": _WIDE_RAVINE | {"runs": "backtracking:3", "inside": "1"},
-    "bfgs": {"surface": "rosenbrock", "runs": "bfgs:1", "inside": "1"},
+    "bfgs": _BEND | {"runs": "bfgs:1", "inside": "1"},
     "nelder_mead": {"surface": "rosenbrock", "runs": "nelder_mead:0.5", "inside": "1"},
     "momenta": _WIDE_RAVINE
     | {"runs": f"momentum:0.1:{_DROP},torch_momentum:0.1:{_DROP}", "steps": "40"},
