@@ -52,11 +52,8 @@ class Rows:
 
     def gradient(self, theta: Array) -> Array:
         """Xᵀ(prediction − y)."""
-        if (
-            self.kind == "logistic"
-        ):  # sigmoid(z) = (1 + tanh(z/2)) / 2, with the constants taken out
-            half, constant = self._halved
-            return np.tanh(theta @ half) @ half.T + constant
+        if self.kind == "logistic":
+            return self.predict(theta) @ self.X - self._weighted_targets
         X, y = self._reduced
         return (theta @ X.T - y) @ X
 
@@ -118,8 +115,8 @@ class Rows:
         return np.ascontiguousarray(self.X.T)
 
     @lazy
-    def _halved(self) -> tuple[Array, Array]:
-        return self._by_column / 2, (0.5 - self.y) @ self.X
+    def _weighted_targets(self) -> Array:
+        return self.y @ self.X
 
     @lazy
     def _reduced(self) -> tuple[Array, Array]:
@@ -156,8 +153,13 @@ class Function:
 Model = Rows | Function
 
 
+@np.errstate(over="ignore")
 def sigmoid(score: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh(0.5 * score)
+    """In place, and not by tanh, which without AVX-512 takes twice as long."""
+    values: Array = np.negative(score)
+    np.exp(values, out=values)
+    values += 1
+    return np.reciprocal(values, out=values)
 
 
 def log_loss(scores: Array, y: Array) -> Array:

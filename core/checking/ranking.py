@@ -78,7 +78,8 @@ def in_order(found: list[Match]) -> list[Match]:
     def order(match: Match) -> tuple:
         typed = match.loop.name == "integer_weights" and match.record.has_integers
         behind = match.evidence < most - AHEAD, match.overflows_in_single_only
-        return not typed, behind, list(SLIPS).index(match.loop.name)
+        fitted = (match.start.kind == "fitted") + match.start.has_fitted_memory
+        return not typed, fitted, behind, list(SLIPS).index(match.loop.name)
 
     # Float32 is no excuse for one slip if another needs none.
     closest = max(single, key=lambda match: match.evidence).misfit

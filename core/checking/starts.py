@@ -32,6 +32,8 @@ def printed(loop: Loop, record: Record, tried: Sequence[Start] = ()) -> list[Sta
         back = np.linalg.pinv(view.matrix)
         doubts = loop.first_state(np.vstack([0 * back[0], rounding[:, None] * back]))
         state = loop.first_state(weights @ back)
+        if loop.name == "no_intercept" and not (record.values[:, 1:] @ back)[:, 0].any():
+            doubts[:, 0] = 0  # printed as 0 throughout, with however few digits, it is just that
         if record.labels[0] > 1 or not any((state == start.state).all() for start in tried):
             starts.append(Start("printed", state, doubts, int(record.labels[0])))
     return starts

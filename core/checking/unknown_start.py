@@ -37,8 +37,10 @@ def fits(loop: Loop, record: Record, lr: float, known: Start | None) -> Iterator
     shifts = shifts[:2] if loop.form.memory or loop.batch else shifts[:1]
     lags = (0, 1) if record.width and not by_weights else (0,)
     losses = loop.printable_losses[: 1 if by_weights else None]
-    for shift, lag, loss in product(shifts, lags, losses):
-        yield Fit(loop, record, lr, known, (shift, shift + lag), loss)
+    # An intercept that is left out is 0, and so no unknown. One that is never updated may be any.
+    absent = [False] if loop.name != "no_intercept" else [True] if len(lags) > 1 else [True, False]
+    for no_intercept, shift, lag, loss in product(absent, shifts, lags, losses):
+        yield Fit(loop, record, lr, known, (shift, shift + lag), loss, no_intercept)
 
 
 class Fit:
@@ -59,6 +61,7 @@ class Fit:
         known: Start | None,
         shifts: tuple[int, int],
         loss: Loss | str,
+        no_intercept: bool,
     ) -> None:
         self.loop, self.record, self.lr, self.shifts, self.loss = loop, record, lr, shifts, loss
         self.least = np.inf  # the best guess's miss
@@ -69,9 +72,7 @@ class Fit:
         self.base = np.zeros(2 * size) if known is None else known.state.copy()
         self.kind = known.kind if known else "fitted"
         # The directions in which the first state is unknown, each as long as it is likely to be.
-        self.axes = loop.first_state(np.eye(size))[: size if known is None else 0]
-        if loop.name == "no_intercept" and record.width == size - 1:
-            self.axes = self.axes[1:]
+        self.axes = loop.first_state(np.eye(size))[no_intercept : size if known is None else 0]
         self.weights = len(self.axes)
         if loop.form.memory == "unknown":
             self.base[size:], root = chance_shifts(loop)

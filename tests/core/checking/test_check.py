@@ -372,3 +372,14 @@ def test_a_replay_that_skips_steps_ends_where_the_loop_does(bug):
     found = checked(frame, habits, bug, "pytorch")
     assert found.slips[:1] == [bug] * bool(bug)
     assert not found.matches[0].printing_anew().wrong.any()
+
+
+def test_an_intercept_that_is_printed_as_a_bare_0_is_taken_as_exact():
+    x, w, lines = POINTS.x.to_numpy(), 0.37, []
+    for step in range(1, 41):
+        error = w * x - Y
+        w -= 0.0003 * 2 * np.mean(error * x)
+        if step % 4 == 0:
+            lines.append(f"epoch {step} loss={np.mean(error**2):.6f} w={w:.4f} b=0")
+    found = check(POINTS, "y", ["x"], lr=0.0003, printed="\n".join(lines))
+    assert found.slips == ["no_intercept"]
