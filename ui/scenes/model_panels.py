@@ -199,7 +199,7 @@ def losses(problem: Problem, tracks: Sequence[Track], clock: str = "", scale: st
         return fit_panels.loss_chart(tracks, clock, scale=scale)
     curves = []
     for track in tracks:
-        kept, train, test = track.subject.loss_curves
+        kept, train, test = track.subject.losses_at(track.kept)
         curves += [np.interp(track.times, track.times[kept], loss) for loss in (train, test)]
     twice = [track for track in tracks for _ in range(2)]
     panel = charts.loss_panel(twice, curves, 0.0, clock, scale=scale)

@@ -20,6 +20,7 @@ from ..settings.state import UNDO, State
 from ..texts import refusal, section, t, wording
 from . import ahead, served, shared_scenes, tools
 from .spare_time import SPARE_TIME
+from .turns import TURNS
 from .visits import Visit
 
 Result = TypeVar("Result")
@@ -67,7 +68,8 @@ def play(
         return results[0]
 
     def own_view(progress: Progress | None) -> Spec:
-        return _with_tools(scene(state, result(progress)), state, key)
+        with TURNS.take():
+            return _with_tools(scene(state, result(progress)), state, key)
 
     def any_view(values: State, progress: Progress | None) -> Spec:
         return _view(scene(values, run(values, progress)), values)
@@ -77,7 +79,10 @@ def play(
         return shared_scenes.payload(state, key, own_view, progress)
 
     with SPARE_TIME.at_work():
+        known = dict(state.problems)
         data = state.attempt(attempt)
+        if state.problems != known:  # `core` has refused a value, which its control must say
+            data = own_view(progress)
         ahead.offer(_name(state, key), state, any_view, key, data)
         _mount(data, state, key, inbox, lambda: scene(state, result(progress)))
     return result

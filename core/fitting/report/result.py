@@ -193,18 +193,22 @@ class Fit:
 
     @lazy
     def loss_curves(self) -> tuple[Indices, Array, Array | None]:
+        """`losses_at` every step of the record."""
+        return self.losses_at(np.arange(len(self.run.path)))
+
+    def losses_at(self, kept: Indices) -> tuple[Indices, Array, Array | None]:
         """Indices into the record, and there the training and test loss without the penalty.
 
-        Every kept step is there, unless a classifier has very many test rows.
+        All of `kept` are there, unless a classifier has very many test rows.
         """
         problem, run = self.problem, self.run
-        kept, count = np.arange(len(run.path)), len(problem.design.test)
+        count = len(problem.design.test)
         train = run.loss - problem.penalty(run.path)
         if count == 0:
-            return kept, train, None
+            return kept, train[kept], None
         most = max(20, CURVE_CELLS // (count * problem.cells_per_row))
         if not problem.quadratic and len(kept) > most:
-            kept = np.unique(np.geomspace(1, len(kept), most).round().astype(int)) - 1
+            kept = kept[np.unique(np.geomspace(1, len(kept), most).round().astype(int)) - 1]
         return kept, train[kept], problem.data_loss(run.path[kept], problem.whole_test, count)
 
     @lazy
