@@ -20,5 +20,5 @@ def scaling() -> None:
 
 
 scaling()
-notes.credit(t("scaling.side", name=t("dataset.boston.name"), text=t("dataset.boston.about")))
+notes.credit(t("app.named", name=t("dataset.boston.name"), text=t("dataset.boston.about")))
 page.end(state)

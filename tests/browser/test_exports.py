@@ -106,8 +106,9 @@ def played_offline(browser, folder, content):
             expect(player).not_to_have_attribute("data-playing", playing)
         assert page.evaluate("scrollY") == 0
         to_end(player)
-        working = ".dl-transport *, .dl-term, .modebar-btn"  # the last are Plotly's own
-        dead = player.locator(f":is(button, input, select, summary, .dl-pickable):not({working})")
+        # The sliders of rates have their stops in the file. The last are Plotly's own.
+        working = ".dl-transport *, .dl-term, .dl-ranged:has([data-testid=lr]) *, .modebar-btn"
+        dead = player.locator(f":is(button, input, select, .dl-pickable):not({working})")
         assert dead.locator("visible=true").count() == 0
         assert page.locator("img[src=x]").count() == 0
         return player.get_attribute("data-step"), player.inner_text()

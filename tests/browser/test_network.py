@@ -52,7 +52,8 @@ def test_a_click_adds_a_point_that_the_network_learns(visit):
     player.get_by_role("button", name="Click adds amber").click()
     settled(player)
     page.mouse.click(*pixel_of(player, 1.1, 1.1))
-    expect(player.get_by_role("button", name="Clear")).to_be_visible()
+    page.wait_for_url("**1.1:1.1:0**")
+    settled(player)
     to_end(player)
     picture(player, "points")
     assert player.evaluate(BLUE, [[1.15, 1.15], [0.45, 0.45]]) == [False, True]

@@ -38,7 +38,7 @@ def test_three_rates_play_on_the_first_screen_with_no_click(visit):
     )
     expect(player).to_contain_text("1.2 times the last")
     frame, bar = player.locator(".dl-frame").nth(2), player.locator(".dl-bar").bounding_box()
-    assert frame.bounding_box()["y"] < 160
+    assert player.locator(".dl-panel").nth(2).bounding_box()["y"] < 140
     assert bar["y"] + bar["height"] <= 768
     before = frame.screenshot()
     page.wait_for_function("root => root.dataset.step >= 3", arg=player.element_handle())

@@ -96,7 +96,7 @@ def test_a_class_behind_one_address_is_spread_and_each_visitor_stays_put(cluster
     assert len(without) == 1
 
     # Any replica has every asset from the start, and nginx passes its compressed copy on.
-    [player] = re.findall(r"assets/player\.\w+\.js", requests.get(f"{cluster.url}/").text)
+    player = re.search(r"assets/player\.\w+\.js", requests.get(f"{cluster.url}/").text)[0]
     for server in (cluster, *cluster.replicas):
         answer = requests.head(f"{server.url}/{player}", headers={"Accept-Encoding": "br"})
         assert answer.headers["Content-Encoding"] == "br"

@@ -299,6 +299,13 @@ def test_the_answers_about_scaling_are_true():
     assert minmax.condition_number > 10 * standard.condition_number
 
 
+def test_a_batch_run_that_diverges_is_explained_on_the_first_screen():
+    visit = Visit("batches", lr_full="1.2")
+    sentence = visit.scene.story[-1]
+    assert sentence["text"].startswith("Full batch: ")
+    assert "0.4615" in sentence["text"]  # the limit of the noisy line
+
+
 def test_the_answers_about_batches_are_true():
     visit = Visit("batches")
     assert visit.guess("rows") == "row"

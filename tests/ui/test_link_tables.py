@@ -172,3 +172,14 @@ def test_any_sound_table_in_a_link_is_fitted_or_refused(rows):
     state = pages.state_of(fragments.SceneLink("your_data", "file=3", f"table={packed}"))
     own = state.shared["own_file"]
     assert refusal(own.refusal.error) if own.refusal else len(own.source.frame) == len(rows)
+
+
+def test_a_link_to_check_my_loop_holds_the_table_and_its_columns_but_no_printout():
+    table = f"table={lessons.table(Page(HOUSES).state).decode()}"
+    teacher = pages.state_of(fragments.SceneLink("check", "file=3&example=own", table))
+    teacher.enter({"target": "1", "features": "2", "paste": "loss 12.5\nloss 11.25"})
+    query = links.query(links.parameters(teacher))
+    assert "12.5" not in query
+    assert pages.state_of(fragments.SceneLink("check", query)).awaited
+    student = pages.state_of(fragments.SceneLink("check", query, table))
+    assert (student["target"], student["features"], len(student["data"].frame)) == (1, (2,), 30)

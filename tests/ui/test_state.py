@@ -169,7 +169,7 @@ def test_every_racer_looks_different_and_keeps_its_colour():
     state.enter({"add": "all"})
     state.enter({"copy:0": ""})
     seen = looks(state["runs"])
-    assert len({(look.colour, look.dashed) for look in seen}) == len({x.label for x in seen}) == 18
+    assert len({(look.colour, look.dashed) for look in seen}) == len({x.label for x in seen}) == 22
     assert looks([Racer("adam", 1)])[0] in seen
 
 

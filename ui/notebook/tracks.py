@@ -44,6 +44,6 @@ def story(runs: Sequence[Run], names: Sequence[str], up: bool = False) -> list[S
     told = []
     for run, name in zip(runs, names, strict=True):
         text = wording.words(run.finding)
-        text = t("notebook.named", name=name, text=text) if len(runs) > 1 else text
+        text = t("app.named", name=name, text=text) if len(runs) > 1 else text
         told.append(wording.sentence(text) | {"badge": wording.badge(run.verdict, up)})
     return told

@@ -76,7 +76,7 @@ def settings(surface: str) -> dict[str, Setting]:
 def picker(state: State) -> list[Spec]:
     """The list of landscapes, and the box for a function when that is chosen."""
     names = {name: t(f"surface.{name}.name") for name in (*SURFACES, OWN)}
-    choice = controls.select("surface", t("surface.choose"), state["surface"], names)
+    choice = controls.select("surface", t("control.landscape"), state["surface"], names)
     return [choice, *(formula_runs.formula_rows(state) if state["surface"] == OWN else [])]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from core.fitting import Fit
 from core.fitting.report import geometry
 from core.fitting.samples import experiments
 from core.landscapes.views import holding
@@ -39,7 +40,7 @@ def scene(state: State, field: Field) -> Scene:
     if on_line:
         panels = [_own_map(state, runner, tracks) for runner in tracks]
         below.insert(0, _scatter(state, tracks))
-        story = [_winner(state, field, tracks), *_noise(state, tracks)]
+        story = [_winner(state, field, tracks), *(_failure(state, tracks) or _noise(state, tracks))]
     else:
         panels = [_weight(state, tracks, unit), _words_map(state, tracks)]
         story = [_words(tracks)]
@@ -168,9 +169,9 @@ def _chart(state: State, tracks: Tracks, unit: str) -> Panel:
 def _median_line(heights: np.ndarray) -> np.ndarray:
     """Through the medians of stretches that grow longer along the run."""
     cuts = np.unique(np.geomspace(1, len(heights), _WINDOWS).astype(int))[:-1]
-    places = np.arange(len(heights))
-    middles, medians = ([np.median(part) for part in np.split(v, cuts)] for v in (places, heights))
-    return np.interp(places, middles, medians)
+    firsts, lasts = np.append(0, cuts), np.append(cuts, len(heights)) - 1
+    ordered = np.concatenate([np.sort(part) for part in np.split(heights, cuts)])
+    return np.interp(np.arange(len(heights)), (firsts + lasts) / 2, ordered[(firsts + lasts) // 2])
 
 
 def _rate(runner: str, track: Track, label: str) -> Spec:
@@ -206,6 +207,24 @@ def _winner(state: State, field: Field, tracks: Tracks) -> Spec:
     switch = controls.button(t(f"batches.count.{other}"), state.spell(clock=other))
     text = t(f"batches.first.{clock}", names=names, percent=percent, cost=least)
     return wording.sentence(text, actions=[switch])
+
+
+def _failure(state: State, tracks: Tracks) -> list[Spec]:
+    """Why the first runner that diverged did so."""
+    for runner, track in tracks.items():
+        if track.subject.run.verdict == "diverged":
+            cause = _cause(state, runner, track.subject)
+            return [cause | {"text": t("app.named", name=track.label, text=cause["text"])}]
+    return []
+
+
+def _cause(state: State, runner: str, fit: Fit) -> Spec:
+    names = {"lr": f"lr_{runner}"}
+    if state["data"] != LINE:
+        names["batch_size"] = "size"
+    if runner == "adagrad":  # the page's optimizer is its rival's
+        names |= {"optimizer": "", "knobs": ""}
+    return fit_runs.story(state, fit, **names)
 
 
 def _noise(state: State, tracks: Tracks) -> list[Spec]:
@@ -247,17 +266,12 @@ def _table(state: State, field: Field, tracks: Tracks) -> Spec:
     costs = {clock: settings.costs(field, clock) for clock in fit_panels.CLOCKS}
     rows: list[list[str | Spec]] = []
     for runner, fit in field.items():
-        names = {"lr": f"lr_{runner}"}
-        if state["data"] != LINE:
-            names["batch_size"] = "size"
-        if runner == "adagrad":  # the page's optimizer is its rival's
-            names |= {"optimizer": "", "knobs": ""}
         size, steps = fit.plan.batch_size, fit.plan.per_epoch
         last = fit.problem.count % size
         epoch = f"{number(steps - 1)} × {size} + {last}" if last else f"{number(steps)} × {size}"
         reached = [numbers.up(cost[runner]) if runner in cost else "–" for cost in costs.values()]
         name = {"text": tracks[runner].label, "colour": tracks[runner].colour}
-        cause = fit_runs.story(state, fit, **names)
+        cause = _cause(state, runner, fit)
         rows.append([name, epoch, *reached, number(experiments.late_gap(fit), 2), cause])
     columns = ("runner", "epoch", *fit_panels.CLOCKS, "late", "verdict")
     return wording.table(

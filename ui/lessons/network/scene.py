@@ -61,13 +61,13 @@ def _story(state: State, result: Result, shown: Track) -> Spec:
     cause = fit.finding
     text = joined([wording.words(cause), _score(fit)])
     if len(result.fits) > 1:
-        text = t("network.of_racer", name=shown.label, text=text)
+        text = t("app.named", name=shown.label, text=text)
     actions = wording.remedies(cause, _translator(state, result))
     return wording.sentence(text, actions=actions) | {"badge": networks.badge(fit)}
 
 
 def _standings(tracks: list[Track]) -> list[Spec]:
-    ends = sorted((track.subject.loss_curves[1][-1], track.label) for track in tracks)
+    ends = sorted((one.subject.losses_at(one.kept[-1:])[1][0], one.label) for one in tracks)
     losses = [f"{label} {number(loss, 2)}" for loss, label in ends]
     return [wording.sentence(t("network.standings", losses=losses))] if len(ends) > 1 else []
 

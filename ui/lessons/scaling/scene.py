@@ -113,7 +113,7 @@ def _story(state: State, side: str, track: Track) -> Spec:
     fit = track.subject
     names = {"scaling": side, "lr": f"lr_{side}", "batch_size": "batch"}
     sentence = fit_runs.story(state, fit, **names)
-    kind = "scaling.scored" if state["all"] else "scaling.side"
+    kind = "scaling.scored" if state["all"] else "app.named"
     r2 = fit.metrics["test"]["r2"]
     return sentence | {"text": t(kind, name=track.label, text=sentence["text"], r2=r2)}
 

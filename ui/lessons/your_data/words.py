@@ -39,7 +39,7 @@ def story(state: State, result: Result, looks: Sequence[Look]) -> list[Spec]:
     else:
         text = worded(source, fit.run.finding)
     if len(result.fits) > 1:
-        text = t("your_data.of_racer", name=looks[result.focus].label, text=text)
+        text = t("app.named", name=looks[result.focus].label, text=text)
     told = wording.sentence(text, actions=wording.remedies(cause, translate))
     sentences = [told | {"badge": networks.badge(fit)}, _choices(state, result)]
     if len(result.fits) > 1:
