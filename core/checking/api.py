@@ -16,6 +16,7 @@ from .conclusions import conclude
 from .conventions import views
 from .models import Model, Rows
 from .printout import Array, Printout, read_printout
+from .ranking import ENOUGH_FOR_SLIP
 from .records import Record, as_array
 from .result import Check
 from .search import Search
@@ -23,6 +24,8 @@ from .subjects import Subject
 
 LR = Knob(0.01, 1e-300, 1e300)
 TRIAL_STEPS = 12  # that a learner's gradient is followed for
+MOST_TRIED_ALONE = 15  # features
+_VOUCHING = {"check.other_rate", "check.nearly", "check.in_the_update"}
 
 
 def check(
@@ -140,6 +143,9 @@ def _checked(subject: Subject, search: Search, printout: Printout | None) -> Che
             findings = [Finding("check.sklearn_penalty")]
             found = []
     if subject.problem and not search.as_given and _may_be_other_data(findings):
+        if name := _lone_feature(subject, search):
+            alone = Finding("check.lone_feature", {"names": (name,), "target": subject.target})
+            return Check("unexplained", (alone,), printout, names=subject.names)
         figures = {
             "rows": subject.model.count,
             "target": subject.target,
@@ -153,7 +159,19 @@ def _checked(subject: Subject, search: Search, printout: Printout | None) -> Che
 def _may_be_other_data(findings: list[Finding]) -> bool:
     """Nothing fits, and nothing comes so near as to vouch for the table."""
     kinds = {finding.kind for finding in findings}
-    return "check.unexplained" in kinds and not kinds & {"check.other_rate", "check.nearly"}
+    return "check.unexplained" in kinds and not kinds & _VOUCHING
+
+
+def _lone_feature(subject: Subject, search: Search) -> str | None:
+    """The one feature, of several, with which a right loop prints these losses."""
+    rows, records = subject.model, [record for record in search.records if not record.width]
+    if not (records and isinstance(rows, Rows) and 2 < rows.size <= MOST_TRIED_ALONE + 1):
+        return None
+    for j, name in enumerate(subject.names[1:], start=1):
+        alone = Search(Rows(rows.X[:, [0, j]], rows.y, rows.kind), records, search.lr)
+        if (match := alone.right_from_a_usual_start()) and match.evidence >= ENOUGH_FOR_SLIP:
+            return name
+    return None
 
 
 def _check_gradient(

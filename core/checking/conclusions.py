@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from ..findings import Finding
-from . import logs, starts
+from . import logs, nearest, starts
 from .match import Match
 from .models import Rows
 from .replay import Loop, TooLong
@@ -37,7 +37,7 @@ def conclude(search: Search) -> tuple[str, list[Match], list[Finding]]:
     if search.unsure:
         doubt = Finding("check.rivals", slips) if search.possible else Finding("check.too_few")
         return "unexplained", [search.unsure], [doubt]
-    near = search.closest()
+    near = nearest.closest(search)
     if search.possible:
         findings = [Finding("check.possible", slips)]
         if near:
@@ -114,13 +114,16 @@ def _telling(found: list[Match]) -> str:
 def _signs(search: Search, near: Match) -> Iterator[Finding]:
     """What can be said for certain of numbers that no loop here prints."""
     record, told = near.record, np.isfinite(near.rounding)
-    if other := search.other_rate(near):
+    if other := nearest.other_rate(search, near):
         yield Finding("check.other_rate", {"rate": other.lr, "lr": search.lr})
         return
     if (abs(near.values - record.values) <= NEARLY * abs(near.values) + record.rounding)[
         told
     ].all():
         yield Finding("check.nearly", {"percent": 100 * NEARLY})
+    elif nearest.own_reading(near.loop.model, record):
+        yield Finding("check.in_the_update")
+        return
     elif near.wrong[0].any() and not search.as_given:
         yield Finding("check.first_row" if record.width else "check.first_loss")
         return  # the shape would only distract from that

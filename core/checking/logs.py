@@ -80,7 +80,8 @@ def shape(log: Log) -> tuple[Finding, ...]:
     highs = loss[1:][(moves > 0) & np.append(moves[1:] <= 0, False)]
     if len(highs) > 1 and np.median(highs) > loss[0] - 0.5 * fall and fall > 10 * noise:
         return (Finding("log.swinging", ends),)
-    if rise > max(CLEAR * noise, 0.1 * fall) or (moves[-FEWEST:] > 0).all() & (loss[-1] > loss[0]):
+    climbs = (moves[-FEWEST:] > 0).all() and (loss[-1] > loss[0] or rise > LEVEL * abs(loss[-1]))
+    if climbs or rise > max(CLEAR * noise, 0.1 * fall):
         kind = "log.blowing_up" if loss[-1] - loss[0] > 9 * abs(loss[0]) else "log.rising"
         return (Finding(kind, ends | {"step": int(steps[low])}),)
     late = smooth[2 * len(loss) // 3 - 1] - smooth[-1]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .conventions import Factor, as_printed, gradient_factors, loss_factors, may_print, views
+from .conventions import Factor, View, as_printed, gradient_factors, loss_factors, may_print, views
 from .match import DOUBLE_SHARE, FITTED_SLACK, OVERFLOW, SINGLE, Match, Start, misses_of
 from .models import Model, Rows, sigmoid
 from .printout import Array
@@ -51,14 +51,26 @@ def comparable(loop: Loop, record: Record) -> Record:
     return record.thinned(max(200, 400_000 // model.size**2))
 
 
-def has_losses_of_weights(model: Model, record: Record) -> bool:
-    """Whether the last rows' weights give their losses, to four digits. It takes no replay."""
-    printed, weights = record.values[-3:, 0], record.values[-3:, 1:]
-    return any(
-        (abs(as_printed(total, factor) - printed) < 1e-4 * abs(printed)).all()
-        for total in (model.loss(weights @ view.matrix.T) for view in views(model, model.size)[:2])
+class Reading(NamedTuple):
+    """A way in which a printout's own weights give its losses. It takes no replay."""
+
+    view: View
+    factor: Factor
+    lag: int  # 1 if a row's loss is taken before the update, and its weights after
+
+
+def own_readings(model: Model, rows: Record, lag: int = 0, share: float = 1e-4) -> list[Reading]:
+    """Those that give each loss to this `share` of it."""
+    printed, weights = rows.values[lag:, 0], rows.values[: len(rows) - lag, 1:]
+    if not (weights[:, 1:].any() and weights[:, :-1].any()) and model.kind != "function":
+        return []  # slopes of 0 suit any scaling
+    totals = [(view, model.loss(weights @ view.matrix.T)) for view in views(model, model.size)[:2]]
+    return [
+        Reading(view, factor, lag)
+        for view, total in totals
         for factor in loss_factors(model)
-    ) and bool(weights[:, 1:].any() and weights[:, :-1].any())  # slopes of 0 suit any scaling
+        if (abs(as_printed(total, factor) - printed) < share * abs(printed)).all()
+    ]
 
 
 class _Series(NamedTuple):

@@ -2,25 +2,21 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import groupby, islice, product
 from typing import Any
 
-import numpy as np
-
 from ..runtime.budget import Progress
 from ..runtime.lazy import lazy
 from . import ranking, starts, unknown_start
-from .conventions import Factor, gradient_factors
 from .match import Match, Start
-from .matching import comparable, compare, has_losses_of_weights, matches
+from .matching import matches, own_readings
 from .models import Model
 from .printout import Array
 from .ranking import AHEAD, CONVINCING, ENOUGH_FOR_RIGHT, ENOUGH_FOR_SLIP
 from .records import Record
-from .replay import MOST_WORK, ONE_REPLAY, Loop, TooLong, Work
+from .replay import MOST_WORK, Loop, TooLong, Work
 from .slips import RIGHT, SLIPS
 from .unknown_start import Fit
 
@@ -29,7 +25,6 @@ EFFORT = 1.5e8  # so much work counts against a fit like a miss of one more digi
 STRIDES = (10, 100, 1000, 50, 20, 5, 200, 500, 2, 25)  # for a printout without its counter
 LENGTHS = (400, 1500, 2000, 3000, 5000, 10_000)  # and for a single row
 MOST_ROWS_FOR_SLIPS_BY_ROW = 600
-MOST_ROWS_DRAWN = 2000  # of a printout that no loop explains
 BATCHES = (32, 16, 10, 64, 8, 20, 4, 5, 2, 50, 100, 128)
 
 
@@ -102,51 +97,12 @@ class Search:
             return suspects if sure else []
         return suspects
 
-    def closest(self) -> Match | None:
-        """The right loop that agrees with the printout for longest."""
-        found = []
-        for model in self._models(Round(scalings=4)):
-            loop = Loop(model, "", RIGHT.forms[0])
-            for record in self.records[:2]:
-                usual = starts.usual(loop, self.told, self.only_told)
-                for group in filter(None, (usual, starts.printed(loop, record, usual))):
-                    trials = [
-                        (factor, start) for start in group for factor in gradient_factors(loop)
-                    ]
-                    with suppress(TooLong):
-                        early = compare(loop, record.take(slice(4)), self.lr, trials)
-                        found += [(ranking.distance(match), match, record) for match in early]
-        if not found:
-            return None
-        _, match, record = min(found, key=lambda entry: entry[0])
-        loop = replace(match.loop, work=Work(np.inf), leeway=1e-6)
-        record = comparable(loop, record).thinned(MOST_ROWS_DRAWN)
-        return compare(loop, record, self.lr, [(match.factor, match.start)])[0]
+    def commonest_models(self, count: int) -> Iterator[Model]:
+        return self._models(Round(scalings=count))
 
-    def other_rate(self, near: Match) -> Match | None:
-        """A right loop like `near` that prints these numbers at some other rate."""
-        early, work = near.record.take(slice(2)), Work(ONE_REPLAY)
-        own = {"mean": 2, "half_mean": 1}.get(near.loss_factor.name)  # the printed loss's gradient
-        if own and near.loop.model.kind == "linear":
-            near = replace(near, factor=Factor(f"{own}/m", own / near.loop.model.count))
-        for model in filter(self._may_be_seen, self._models(Round(scalings=2))):
-            loop = Loop(model, "", RIGHT.forms[0], work=work, leeway=early.leeway)
-            centre, reach = self.lr, 1e4
-            with suppress(TooLong):
-                while reach > 1 + 1e-7:
-                    rates = centre * np.geomspace(1 / reach, reach, 41 if reach > 9 else 9)
-                    factors = [near.factor._replace(value=near.factor.value * r) for r in rates]
-                    tried = compare(loop, early, 1.0, [(factor, near.start) for factor in factors])
-                    gap, centre = min(zip(map(ranking.gap, tried), rates, strict=True))
-                    reach = rates[1] / rates[0]
-                    if gap > 10 * (reach - 1) + 0.01:
-                        break
-                for digits in (1, 2, 3, 4, 6):
-                    rate = float(f"{centre:.{digits}g}")
-                    for match in matches(loop, near.record, rate, [near.start]):
-                        if match.evidence >= 2 * ENOUGH_FOR_SLIP and match.factor == near.factor:
-                            return match
-        return None
+    def right_from_a_usual_start(self) -> Match | None:
+        """The first round alone, which takes little work."""
+        return self._right(Round(scalings=4))
 
     def _allot(self, share: float, fitting: bool = False) -> Work:
         """For one round of right loops, or of slips: a share of the work that is left."""
@@ -162,7 +118,7 @@ class Search:
     def _models(self, conventions: Round) -> Iterator[Model]:
         return (make() for make in self._scalings[: 1 if self.as_given else conventions.scalings])
 
-    def _may_be_seen(self, model: Model) -> bool:
+    def may_be_seen(self, model: Model) -> bool:
         """Not if the printed losses are those of the printed weights under another scaling."""
         return not self._vouched_for or model in self._vouched_for
 
@@ -171,11 +127,13 @@ class Search:
         if not all(record.has_loss and record.width == self.model.size for record in self.records):
             return []
         models = self._models(Round())
-        return [m for m in models if any(has_losses_of_weights(m, r) for r in self.records)]
+        return [
+            m for m in models if any(own_readings(m, r.take(slice(-3, None))) for r in self.records)
+        ]
 
     def _right(self, conventions: Round) -> Match | None:
         models = self._models(conventions)
-        seen = filter(self._may_be_seen, models) if conventions.batches[0] else models
+        seen = filter(self.may_be_seen, models) if conventions.batches[0] else models
         # With enough kinds of batches, one will overflow or stand still just as they did.
         enough = ENOUGH_FOR_SLIP if conventions.fits_start else ENOUGH_FOR_RIGHT
         enough = AHEAD if conventions.batches[0] else enough
@@ -188,7 +146,7 @@ class Search:
 
     def _slips(self, conventions: Round) -> list[Match]:
         usual = (4, None) if conventions.rare_scalings else (0, 4)
-        models = filter(self._may_be_seen, islice(self._models(conventions), *usual))
+        models = filter(self.may_be_seen, islice(self._models(conventions), *usual))
         fitting: list[Match] = []
         for found in self._matches(models, SLIPS, conventions):
             fitting += found

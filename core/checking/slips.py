@@ -186,8 +186,11 @@ SLIPS = {
             Form(_widened, _or_summed(_widened_loss), models=("linear",), memory="zero"),
             Form(losses=_or_summed(_pairs_loss)),
         ),
-        Lines("error = prediction - y  # (m, 1) - (m,)", "error = prediction.ravel() - y.ravel()"),
-        Lines("loss = criterion(model(X), y)", "loss = criterion(model(X), y.view(-1, 1))"),
+        Lines(
+            "error = prediction - y  # (m, 1) - (m,)",
+            "error = prediction - y.reshape(prediction.shape)",
+        ),
+        Lines("loss = criterion(output, y)", "loss = criterion(output, y.view_as(output))"),
     ),
     "sum_for_mean": Slip(
         (Form(_times(lambda rows: rows.count)),),
@@ -214,7 +217,7 @@ SLIPS = {
     ),
     "no_intercept": Slip(
         (Form(along(_without_intercept)),),
-        Lines("w = w - lr * dw", "w = w - lr * dw\nb = b - lr * np.mean(error)"),
+        Lines("w = w - lr * dw", "w = w - lr * dw\nb = b - lr * db  # db is dw with 1 for x"),
         Lines("torch.optim.SGD([w], lr=lr)", "torch.optim.SGD([w, b], lr=lr)"),
         by_row=True,
     ),

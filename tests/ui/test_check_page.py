@@ -149,7 +149,11 @@ def test_the_two_lines_offered_for_code_print_what_a_check_can_read(state, capsy
 
 @pytest.mark.parametrize(
     ("text", "is_printout"),
-    [("step 0 loss 9.5\nstep 1 loss 4.5\nstep 2 loss 2.5", True), ("x,cost\n1,2\n2,5\n3,7", False)],
+    [
+        ("step 0 loss 9.5\nstep 1 loss 4.5\nstep 2 loss 2.5", True),
+        ("x,cost\n1,2\n2,5\n3,7", False),
+        ("sex,age\nF,23\nF,31\nF,40\nF,52\nM,30", False),
+    ],
 )
 def test_a_printout_given_to_the_paste_button_goes_to_its_own_box(text, is_printout, state):
     own = own_file.of(state)

@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from core import InputError
 from core.checking import SLIPS, check
+from ui.notebook import explain
 
 spec = importlib.util.spec_from_file_location("learner", Path(__file__).with_name("learner.py"))
 learner = sys.modules["learner"] = importlib.util.module_from_spec(spec)
@@ -383,3 +384,47 @@ def test_an_intercept_that_is_printed_as_a_bare_0_is_taken_as_exact():
             lines.append(f"epoch {step} loss={np.mean(error**2):.6f} w={w:.4f} b=0")
     found = check(POINTS, "y", ["x"], lr=0.0003, printed="\n".join(lines))
     assert found.slips == ["no_intercept"]
+
+
+@pytest.mark.parametrize(("weights", "targets"), [((2, 1), (20,)), ((2,), (20, 1))])
+def test_the_mended_line_for_shapes_runs_whichever_of_them_is_the_column(weights, targets):
+    X = np.c_[np.ones(20), POINTS.x]
+    names = {"prediction": X @ np.ones(weights), "y": np.reshape(Y, targets)}
+    exec(SLIPS["broadcast"].numpy.right, names)
+    assert (X.T @ names["error"]).shape == weights
+
+
+def test_a_wrong_derivative_is_placed_in_the_update_and_not_in_the_data():
+    x, lines = 0.0, []
+    for step in range(1, 11):
+        x -= 0.1 * (2 * x - 3)
+        lines.append(f"Iteration {step}: x = {x:.4f}, f(x) = {(x - 3) ** 2:.4f}")
+    found = check("(x-3)^2", lr=0.1, printed="\n".join(lines))
+    assert kinds(found)[:2] == ["check.unexplained", "check.in_the_update"]
+    # From 0.3 the true slope is −5.4, which leads to 0.84.
+    parting = found.parting
+    assert (parting.step, *parting.after, *parting.their_weights) == pytest.approx((2, 0.84, 0.54))
+    assert "0.3 − 0.1 × (−2.4) = 0.54" in explain(found)
+
+
+@pytest.mark.parametrize("after", [False, True])
+def test_printed_weights_are_read_in_the_order_that_gives_the_printed_loss(after):
+    """The two gradients are swapped, so the other order would look more like a right loop."""
+    x, w, b, lines = POINTS.x.to_numpy(), 0.0, 0.0, []
+    for step in range(12):
+        error, shown = w * x + b - Y, (w, b)
+        w, b = w - 0.002 * 2 * error.mean(), b - 0.002 * 2 * (error * x).mean()
+        shown = (w, b) if after else shown
+        lines.append(f"step {step} loss={np.mean(error**2):.4f} w={shown[0]:.5f} b={shown[1]:.5f}")
+    found = check(POINTS, "y", ["x"], lr=0.002, printed="\n".join(lines))
+    first = [0.004 * np.mean(x * Y), 0.004 * np.mean(Y)]
+    assert (found.verdict, found.parts_at) == ("unexplained", 1)
+    assert found.parting.their_weights == pytest.approx(first, abs=1e-5)
+
+
+def test_a_right_loop_on_one_of_the_chosen_columns_is_told_which():
+    frame = POINTS.assign(other=np.cos(POINTS.x))
+    text = printout(train(POINTS, Habits(lr=0.002, steps=12)), "pytorch")
+    found = check(frame, "y", ["other", "x"], lr=0.002, printed=text)
+    assert (kinds(found), found.findings[0].figures["names"]) == (["check.lone_feature"], ("x",))
+    assert "“x” alone" in explain(found)

@@ -54,3 +54,9 @@ def test_a_validation_loss_that_only_jitters_is_no_overfitting(seed):
 @pytest.mark.parametrize("names", [["area", "cost"], ["step", "cost"], ["diet", "weight_loss"]])
 def test_other_tables_are_no_logs(names):
     assert not is_log(pd.DataFrame(np.c_[EPOCH, FALL], columns=names))
+
+
+def test_a_loss_that_turns_up_after_a_long_fall_is_rising_and_not_level():
+    losses = [3000, 1200, 500, 250, 170, 160, 165, 175, 185, 195, 203]
+    finding = check(losses=losses).findings[0]
+    assert (finding.kind, finding.figures["step"]) == ("log.rising", 6)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from core import checking
 from core.checking import Check, logs
-from core.checking.printout import MAX_BYTES
 from core.errors import InputError
 from core.runtime.budget import Progress
 
 from ...settings.kinds import SettingError
 from ...settings.state import State
 from ...uploads import own_file
+from ...uploads.printouts import printout_in
 from ...uploads.sources import Source
 from . import examples
 from .settings import NO_DATA
@@ -27,15 +27,10 @@ class Result:
 
 
 def accept(state: State, source: Source, progress: Progress | None = None) -> None:
-    """The Paste button is for tables, but a learner with a printout to paste will try it too."""
-    offered = own_file.of(state).offered
-    if offered and not offered.name and len(offered.data) <= MAX_BYTES:
-        text = offered.data.decode(errors="replace")
-        printout = checking.read_printout(text[:5000])
-        rows = (line for line, use in zip(printout.lines, printout.uses, strict=True) if use == 0)
-        if any(column.name in line for line in rows for column in printout.having("loss")):
-            state.set(printed=text, pasted=True, example=None)
-            raise SettingError("check.pasted_printout")
+    """The buttons are for tables, but a learner with a printout will try them too."""
+    if text := printout_in(own_file.of(state).offered):
+        state.set(printed=text, pasted=True, example=None)
+        raise SettingError("check.pasted_printout", no_fault=True)
     state.set(data=source, example=None)
 
 

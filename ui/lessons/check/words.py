@@ -197,15 +197,19 @@ def _worked(found: Check) -> list[Spec]:
     def operand(value: float) -> str:
         return f"({_shown(value, digits)})" if value < 0 else _shown(value, digits)
 
-    true = [_shown(value, digits) for value in parting.after]
-    if parting.gradient is not None:
-        lr = number(found.matches[0].lr, 12)
-        terms = zip(parting.before, parting.gradient, true, strict=True)
-        true = [f"{_shown(w, digits)} − {lr} × {operand(g)} = {new}" for w, g, new in terms]
+    def updates(gradient: np.ndarray, results: list[str]) -> list[str]:
+        lr, terms = number(found.matches[0].lr, 12), zip(before, gradient, results, strict=True)
+        return [f"{_shown(w, digits)} − {lr} × {operand(g)} = {new}" for w, g, new in terms]
+
+    before, true = parting.before, [_shown(value, digits) for value in parting.after]
+    true = true if parting.gradient is None else updates(parting.gradient, true)
     ours = [*zip(names, true, strict=False), *more, (loss, _shown(parting.loss, digits))]
     theirs = []
     if parting.their_weights is not None:
-        values = (_shown(value, digits) for value in parting.their_weights)
+        values = [_shown(value, digits) for value in parting.their_weights]
+        if parting.gradient is not None and _shows_its_gradient(found):
+            implied = (parting.before - parting.their_weights) / found.matches[0].lr
+            values = updates(np.array([float(f"{g:.4g}") for g in implied]), values)
         theirs = [*zip(names, values, strict=False), *more]
     if parting.their_loss is not None:
         theirs.append((loss, _shown(parting.their_loss, digits)))
@@ -216,6 +220,12 @@ def _worked(found: Check) -> list[Spec]:
         ),
         _listing(t("check.true_step", step=parting.step), _aligned(ours), "true"),
     ]
+
+
+def _shows_its_gradient(found: Check) -> bool:
+    """With no slip to name, the gradient that their step implies is the best clue."""
+    in_update = any(finding.kind == "check.in_the_update" for finding in found.findings)
+    return in_update and bool((np.diff(found.matches[0].record.labels[:3]) == 1).all())
 
 
 def _aligned(rows: Sequence[tuple[str, str]]) -> str:
