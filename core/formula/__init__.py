@@ -16,7 +16,7 @@ from .derivatives import differentiate
 from .evaluator import Floats, Program, tabulate
 from .graph import Node
 from .parser import MOST_VARIABLES, read, split
-from .writing import latex_name, to_latex, to_numpy
+from .writing import to_latex, to_numpy
 
 __all__ = ["DRAWN_VARIABLES", "MOST_VARIABLES", "Formula", "NumpySource", "parse"]
 
@@ -71,12 +71,12 @@ class Formula:
 
     @lazy
     def gradient_latex(self) -> tuple[str, ...]:
-        _, (_, *slopes) = _derive(self.text, order=1, lettered=True)
-        return tuple(to_latex(node, abridged=True) for node in slopes)
+        return self.latex_with({})[1:]
 
-    @property
-    def variables_latex(self) -> tuple[str, ...]:
-        return tuple(latex_name(name).strip() for name in self.variables)
+    def latex_with(self, symbols: Mapping[str, str]) -> tuple[str, ...]:
+        """The value and then each slope, with this LaTeX in place of some names."""
+        _, parts = _derive(self.text, order=1, lettered=True)
+        return tuple(to_latex(node, i > 0, symbols) for i, node in enumerate(parts))
 
     def values(self, points: ArrayLike) -> Floats:
         d = len(self.variables)

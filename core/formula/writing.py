@@ -1,5 +1,6 @@
 """Writes a graph out again: as LaTeX for the page, and as NumPy for an exported script."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from .graph import Node, in_order
@@ -39,10 +40,16 @@ class Piece(NamedTuple):
     binding: int
 
 
-def to_latex(root: Node, abridged: bool = False) -> str:
-    """With `abridged`, a part too long for any screen is shown as dots."""
+def to_latex(root: Node, abridged: bool = False, symbols: Mapping[str, str] | None = None) -> str:
+    """With `abridged`, a part too long for any screen is shown as dots.
+
+    `symbols` has the LaTeX of any name that is not to be written as itself.
+    """
     pieces: dict[Node, Piece] = {}
     for node in in_order([root]):
+        if symbols and node.op == "symbol" and node.name in symbols:
+            pieces[node] = Piece(symbols[node.name], ATOM)
+            continue
         parts = [pieces[arg] for arg in node.args]
         if abridged:
             dots = Piece(r"(\cdots)", ATOM)

@@ -54,6 +54,10 @@ def leave_out_totals(body: Body) -> None:
     gone = np.zeros(len(rows), bool)
     if sums.any():
         gone[sums] = _add_up(columns, rows[sums], terms)
+    if sums.any() and statistic.any() and not gone.any():
+        gone[sums] = _add_up(columns, rows[sums], rows[~sums])
+        if gone.any():  # "Max" is in the total, and so is a name
+            terms, statistic[:], foot = rows[~sums], False, foot & sums
     for place in np.flatnonzero(foot & ~gone)[-LINES_LISTED:]:
         labels = [grid.cell(column, rows[place]) for column in range(len(grid.types))[:_LABELS]]
         gone[place] = any(

@@ -192,7 +192,7 @@ def test_two_visitors_never_see_each_others_data(visit, server):
 
     upload(second, b"debt of Bo,y\n1,5\n3,9\n4,11\n")
     expect(second_player).to_contain_text("is not that file")
-    second_player.get_by_role("button", name="Go on without the link").click()
+    second_player.get_by_role("button", name="Go on without these settings").click()
     expect(second_player).to_contain_text("When debt of Bo")
     assert coefficients(second_player) == pytest.approx([3, 2])
     first_player.get_by_role("button", name="Try just past the limit").click()

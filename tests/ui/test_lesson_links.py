@@ -162,3 +162,9 @@ def test_a_damaged_lesson_is_refused_or_is_the_same_lesson(data):
         assert fragments.read(f"lesson={text}").lesson in (scenes, ())
     except InputError as error:
         assert "cut short" in refusal(error)
+
+
+def test_a_lower_step_limit_does_not_make_a_descent_quicker():
+    state = opened(f"{PARABOLA}&goal=converge:400")  # it takes 423 steps, and is near after 300
+    judged = standing(state, steps="400")
+    assert not judged["met"] and "has not come to rest" in judged["text"]

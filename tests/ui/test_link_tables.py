@@ -183,3 +183,12 @@ def test_a_link_to_check_my_loop_holds_the_table_and_its_columns_but_no_printout
     assert pages.state_of(fragments.SceneLink("check", query)).awaited
     student = pages.state_of(fragments.SceneLink("check", query, table))
     assert (student["target"], student["features"], len(student["data"].frame)) == (1, (2,), 30)
+
+
+def test_a_file_whose_code_page_was_corrected_is_known_again_after_a_reload():
+    data = text_of(溫度=AREA, 濕度=AGE, 測站=PRICE).encode("cp950")
+    before = Page(data)
+    before.press("Big5")
+    before.send({"l2": "2"})
+    after = Page(data, **links.parameters(before.state))
+    assert (after.state.awaited, after.state["l2"]) == ({}, 2)

@@ -48,7 +48,7 @@ def buttons(spec):
 
 def send(tab, request):
     state = tab.state
-    before, own = dict(state), state.own
+    before, own, earlier = dict(state), state.own, state.replaced
     state.enter(request)
     tab.answer()
     if not request.keys() <= {*state.table, "offered"}:
@@ -57,7 +57,7 @@ def send(tab, request):
     for name in own - asked - set(state.replaced):
         is_mode = isinstance(state.table[name].kind, Flag) and state.table[name].follows
         assert is_mode or state[name] == before[name], name
-    if state.replaced:
+    if state.replaced and not earlier:  # or Undo goes further back
         state.enter({"undo": ""})
         assert dict(state) == before
         state.enter(request)
@@ -139,3 +139,20 @@ def test_a_link_that_names_another_scene_is_opened_afresh():
         tab.history[0][1] = query
         tab.show()
         assert tab.state["lr"] == rate
+
+
+def test_undo_leads_back_through_one_demonstration_after_another():
+    state = on("race").state
+    state.enter({"surface": "own", "f": "x^4 + y^2"})
+    for name in ("newton", "backtracking"):
+        state.enter({"demonstrate": name})
+    state.enter({"undo": ""})
+    assert (state["surface"], state["f"], state.replaced) == ("own", "x^4 + y^2", ())
+
+
+def test_a_name_for_the_rate_goes_on_to_a_page_that_is_new():
+    tab = on("race")
+    tab.state.enter({"rate_name": "alpha", "names": "w,b"})
+    tab.history = [["regression", ""]]
+    tab.show()
+    assert (tab.state["rate_name"], tab.state["names"]) == ("α", ())

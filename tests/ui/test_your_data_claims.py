@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from tests.ui.your_data_page import AGE, AREA, HOUSES, PRICE, Page, text_of
 from ui.exports.files import make
+from ui.uploads import own_file
 
 SOLD = text_of(area=AREA, age=AGE, sold=np.where(np.sin(AREA) + AREA / 900 > 3, "yes", "no"))
 IRIS = load_iris()
@@ -259,3 +260,17 @@ def test_the_counts_of_columns_and_of_rows_drawn():
     moves = page.result.fit.run.path - page.result.fit.run.path[-1]
     sizes = np.linalg.svd(moves, compute_uv=False) ** 2
     assert figure("That is #%", note) == pytest.approx(100 * sizes[:2].sum() / sizes.sum(), abs=1)
+
+
+def test_a_printout_is_not_regressed_but_sent_to_be_checked():
+    page = Page("".join(f"Epoch [{i}/9], Loss: {10 / i:.4f}\n" for i in range(1, 10)))
+    assert page.own.source is None
+    assert own_file.why_refused(page.state).startswith("That is a loop’s output")
+
+
+def test_rows_that_were_filled_can_be_left_out_and_merged_spellings_are_named():
+    hours = [i if i % 4 else "" for i in range(1, 41)]
+    page = Page(text_of(hours=hours, passed=["Yes", "no", "Y", "yes", "no"] * 8))
+    assert "“Y” as “Yes”" in page.said and page.result.fit.rows_used == 40
+    page.press("Leave those rows out")
+    assert page.result.fit.rows_used == 30

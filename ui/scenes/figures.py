@@ -35,6 +35,7 @@ def axis(title: str, span: Range, log: bool = False, **more: Any) -> Spec:
         "exponentformat": "power",
         "minexponent": 3 if log else 6,
         "separatethousands": True,
+        **({"minorloglabels": "complete"} if log else {}),
         **more,
     }
 

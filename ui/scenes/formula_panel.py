@@ -113,11 +113,18 @@ class Landscape:
         away = abs(path - np.mean(self.view, axis=1)).max(axis=1)
         return int(np.flatnonzero(away < np.ptp(self.view, axis=1).max() / 2).max(initial=0))
 
+    @lazy
+    def _is_passed(self) -> np.bool_:
+        """Whether the view holds a better place than the best goal, as at its edge."""
+        heights = self.sample(self.view, 41).values * (-1 if self.maximize else 1)
+        best = self.goals.values[:1] * (-1 if self.maximize else 1)
+        return (heights[np.isfinite(heights)][:, None] < best - 1e-6 * (1 + abs(best))).any()
+
     def _goal_labels(self) -> list[str]:
         """Each word once: the crosses that follow speak for themselves."""
         values = self.goals.values
         name = "maximum" if self.maximize else "minimum"
-        lowest = np.isclose(values, values[:1], rtol=1e-9, atol=1e-9)
+        lowest = np.isclose(values, values[:1], rtol=1e-9, atol=1e-9) & ~self._is_passed
         labels = [
             t(f"picture.{name}" if is_lowest else f"picture.local_{name}") for is_lowest in lowest
         ]

@@ -150,7 +150,7 @@ def _along_the_step(track: Track, works: Sequence[Work], landscape: Landscape, r
             models.append(np.column_stack([x, (fitted - run.loss[i]) / unit]))
             along = (work.points - run.path[i]) @ moves[i] / (moves[i] @ moves[i])
             rise = np.nan_to_num(work.losses - run.loss[i], nan=np.inf) / unit
-            trials.append(np.column_stack([along, rise.clip(-_TOP, _TOP)]))
+            trials.append(np.column_stack([along, rise.clip(-10 * _TOP, 10 * _TOP)]))
             if work.needed is not None:
                 slope = (work.needed[:1] - run.loss[i]) / unit / along[:1]
                 bars.append(np.column_stack([[0, reach], np.append(0, reach * slope)[[0, -1]]]))

@@ -37,13 +37,13 @@ def reveal(scene: Scene, landscape: Landscape, track: Track, run: Run, digits: b
         panel.layers.append(layers.arrows(track, run.path, terms | {"move": parts.step}))
 
     colours = {"g": "slope", "slope": "slope", "carried": "carried", "move": "move"}
-    brief = "parts" if carries else "scaled" if rule.uses_gradient else "move"
+    brief = "parts" if carries else "scaled"
     if carries and rule.adaptive:
         brief = "adaptive"
-    elif rule.has_model:
-        brief = (
-            "move"  # its step is not along the gradient, so no rate turns the one into the other
-        )
+    elif rule.has_model:  # on a map its step is not along the gradient
+        brief = "curved" if landscape.is_curve and not landscape.maximize else "move"
+    elif not rule.uses_gradient:
+        brief = "corner"
     for i, name in enumerate(landscape.names[:-1]):
         columns = {key: column[:, i] for key, column in parts.columns.items()}
         columns |= {
@@ -52,11 +52,17 @@ def reveal(scene: Scene, landscape: Landscape, track: Track, run: Run, digits: b
             "move": parts.step[:, i],
             "own_rate": parts.rates[:, i],
         }
+        if brief == "curved":  # as the rule took it: with its damping, or as BFGS guessed it
+            with np.errstate(all="ignore"):
+                columns["curvature"] = np.nan_to_num(
+                    -columns["g"] / columns["d"], posinf=0, neginf=0
+                )
         lines = [t(f"inside.{brief}", name=name)]
         if digits:
             lines += [name + line[1:] if line[0] == "θ" else line for line in parts.worked]
         else:
-            columns = {key: _three_digits(columns[key]) for key in (*colours, "own_rate")}
+            shown = {*colours, "own_rate", "curvature"}
+            columns = {key: _three_digits(columns[key]) for key in columns if key in shown}
         scene.readouts.append(layers.readout(track, lines, {**parts.knobs, **columns}, colours))
     scene.beats = True
 

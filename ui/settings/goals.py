@@ -26,22 +26,13 @@ _SCALINGS = {"scaling", "left", "right"}  # they may change the units of the los
 _NETWORK = {"hidden", "activation", "init", "extras", "scaling"}
 _HOW_TO_SHOW = {
     *("view", "solid", "inside", "focus", "clock", "picture", "only", "guess", "ask", "asked"),
-    *(
-        "map",
-        "rows",
-        "adding",
-        "more",
-        "sliders",
-        "chart",
-        "stretch",
-        "directions",
-        "digits",
-        *naming.SETTINGS,
-    ),
+    *("map", "rows", "adding", "more", "sliders", "chart", "stretch", "directions", "digits"),
+    *naming.SETTINGS,
     *("at", "hide", "show", "big", "lang", "title", "question", "answer", "scene"),
     *("goal", "goal_for"),
 }
 _FAILED = ("diverged", "left_domain")
+_MOVING = "near, and still moving"
 _ANY_START = ":any_start"
 _FIGURES = {"converge": Number(1, 10**9, whole=True), "loss": ANY_NUMBER, "diverge": None}
 
@@ -50,6 +41,7 @@ class Outcome(NamedTuple):
     verdict: str
     steps: int
     loss: float
+    ran_out: bool  # its step limit ended it
 
 
 @dataclass(frozen=True)
@@ -144,8 +136,13 @@ def fix_problem(state: State) -> None:
 
 def outcomes(scene: Scene) -> tuple[Outcome, ...]:
     """All that a goal is judged by. It is the same for every visitor."""
-    runs = [getattr(track.subject, "run", track.subject) for track in scene.tracks]
-    return tuple(Outcome(run.verdict, run.steps, float(run.loss[-1])) for run in runs if run)
+    return tuple(_outcome(track.subject) for track in scene.tracks if track.subject)
+
+
+def _outcome(subject: Any) -> Outcome:
+    run, plan = getattr(subject, "run", subject), getattr(subject, "plan", None)
+    limit = plan.epochs * plan.per_epoch if plan else run.settings.get("max_steps")
+    return Outcome(run.verdict, run.steps, float(run.loss[-1]), run.steps == limit)
 
 
 def wanted(goal: Goal) -> str:
@@ -162,15 +159,24 @@ def judged(state: State, runs: Sequence[Outcome]) -> Spec | None:
     if _has_left_the_problem(state):
         back = {**problem.texts, OFFERED: ",".join(problem.texts)} if problem.texts else None
         return {"met": False, "text": t("goal.other_problem"), "back": back}
+    if goal.kind == "converge" and state.get("stop", "none") != "none":
+        # Or a lower step limit would make the same descent count as a quicker one.
+        runs = [run._replace(verdict=_MOVING) if _is_cut_off(run) else run for run in runs]
     nearest = min(runs, key=lambda run: (not goal.is_met(run), *_shortfall(goal, run)))
     met = goal.is_met(nearest)
     if goal.kind == "loss" and nearest.verdict not in _FAILED:
         text = t("goal.ends_at", loss=nearest.loss, wanted=goal.figure)
     elif goal.kind == "converge" and nearest.verdict == "converged":
         text = t("goal.takes", steps=nearest.steps)
+    elif nearest.verdict == _MOVING:
+        text = t("goal.still_moving", steps=nearest.steps)
     else:
         text = "" if met else t("goal.verdict", verdict=wording.verdict_name(nearest.verdict))
     return {"met": met, "text": text, "back": None}
+
+
+def _is_cut_off(run: Outcome) -> bool:
+    return run.ran_out and run.verdict == "converged"
 
 
 def _shortfall(goal: Goal, run: Outcome) -> tuple[bool, float]:

@@ -115,9 +115,13 @@ class State(Mapping[str, Any]):
             return changed(self.table, was, rest, [n for n in own if n in rest], released)
 
         self._now = replace(self._now, kept=(*self._now.kept, *(retried.keys() & taken.keys())))
-        self.replaced, self._without = self._chosen(self._now), without if self._now.kept else None
+        # Through one preset after another, Undo still leads back to what the visitor had set.
+        earlier = self.replaced if taken and not own and self._before else ()
+        self.replaced = tuple(dict.fromkeys((*earlier, *self._chosen(self._now))))
+        self._without = without if self._now.kept else None
         self._unchosen = self._unchosen.difference(own).union(unchosen)
-        self._before = before if self.replaced or self._without else None
+        if not earlier:
+            self._before = before if self.replaced or self._without else None
         if self._results is not results:  # a command has called `forget`
             self.forget()
 

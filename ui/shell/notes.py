@@ -43,12 +43,18 @@ def opened(state: State, name: str, title: str) -> DeltaGenerator | None:
 
 def typeset(formula: Formula) -> None:
     """The function and its gradient."""
-    names = formula.variables_latex
+    given = zip(formula.variables, notation.parameters(formula.variables), strict=True)
+    symbols = {old: notation.latex_name(new) for old, new in given if new != old}
+    names = [symbols.get(name) or latex_name(name) for name in formula.variables]
+    height, *slopes = (
+        formula.latex_with(symbols) if symbols else (formula.latex, *formula.gradient_latex)
+    )
+    loss = notation.latex_name(name) if (name := notation.current.get().loss) else "J"
     partial = "d" if len(names) == 1 else r"\partial "
     with st.container(horizontal=True, gap="large", vertical_alignment="center", key="typeset"):
-        st.latex(f"J({', '.join(names)}) = {formula.latex}", width="content")
-        for name, slope in zip(names, formula.gradient_latex, strict=True):
-            st.latex(rf"\frac{{{partial}J}}{{{partial}{name}}} = {slope}", width="content")
+        st.latex(f"{loss}({', '.join(names)}) = {height}", width="content")
+        for name, slope in zip(names, slopes, strict=True):
+            st.latex(rf"\frac{{{partial}{loss}}}{{{partial}{name}}} = {slope}", width="content")
         for name, value in formula.constants.items():
             st.latex(rf"{latex_name(name)} = \text{{{number(value, 6)}}}", width="content")
 

@@ -54,6 +54,8 @@ class Visit:
             notices, state.problems = state.problems, {}
             if "lang" in notices or "lang" not in link:
                 state.set(lang=self.language)
+            if before and before["rate_name"] and not link:  # a book has one letter for it
+                state.set(rate_name=before["rate_name"])
             if link.get("v", links.VERSION) != links.VERSION:
                 notices["v"] = SettingError("setting.version")
         state = self.current = self.states[page]

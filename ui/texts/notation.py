@@ -63,14 +63,17 @@ def greek(word: str) -> str:
         return word
 
 
+def latex_name(name: str) -> str:
+    escaped = name.replace("_", r"\_").replace(" ", r"\ ").replace("′", "'")
+    return rf"{{\mathit{{{escaped}}}}}" if name[1:2].isalpha() else f"{{{escaped}}}"
+
+
 def latex(equation: str) -> str:
     """An optimizer's or a schedule's equation."""
     symbols = current.get().symbols
 
     def renamed(command: re.Match[str]) -> str:
-        if (name := symbols.get(greek(command[1]))) is None:
-            return command[0]
-        escaped = name.replace("_", r"\_").replace(" ", r"\ ").replace("′", "'")
-        return rf"{{\mathit{{{escaped}}}}}" if name[1:2].isalpha() else f"{{{escaped}}}"
+        name = symbols.get(greek(command[1]))
+        return command[0] if name is None else latex_name(name)
 
     return re.sub(r"\\([a-z]+)", renamed, equation)

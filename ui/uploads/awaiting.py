@@ -74,7 +74,7 @@ def _settings_for(state: State, source: Source) -> dict[str, str] | None:
             return None
         target, *features = (_number_of(name, source) for name in fragment.columns)
         texts |= {"target": str(target), "features": _COLUMNS.write(features)}
-    elif not (fragment.table == own_file.of(state).linked != "" or outline.fits(source.outline)):
+    elif not (fragment.table == own_file.of(state).linked != "" or _may_be(outline, source)):
         return None
     if "class" in texts:  # a link gives no cell of the table, not even the name of a class
         with suppress(InputError, LookupError):
@@ -82,6 +82,13 @@ def _settings_for(state: State, source: Source) -> dict[str, str] | None:
             texts["positive"] = source.classes(target)[place - 1]
         del texts["class"]
     return texts
+
+
+def _may_be(outline: Outline, source: Source) -> bool:
+    """Names in a code page that is in doubt cannot show it to be another file."""
+    doubts = source.table.doubts if source.table else ()
+    unsure = any(doubt.kind == "table.code_page" for doubt in doubts)
+    return (Outline(outline.width) if unsure else outline).fits(source.outline)
 
 
 def _number_of(name: str, source: Source) -> int:

@@ -107,7 +107,8 @@ def _refusal(state: State) -> None:
         return
     with st.container(key="refusal"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.error(markdown(own_file.why_refused(state)))
+            say = st.info if own.refusal.is_no_fault else st.error
+            say(markdown(own_file.why_refused(state)))
             st.button(t("upload.dismiss"), on_click=setattr, args=(own, "refusal", None))
         title = t("upload.read_otherwise")
         if own.refusal.file and (box := notes.opened(state, "refused", title)):

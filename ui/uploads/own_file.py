@@ -63,6 +63,11 @@ class Refusal:
     file: File | None = None  # if it arrived
     source: Source | None = None  # if it could be read, and only the page refused it
 
+    @property
+    def is_no_fault(self) -> bool:
+        """The file is sound, and only belongs elsewhere."""
+        return "no_fault" in self.error.figures
+
 
 @dataclass(eq=False)
 class OwnFile:
@@ -212,6 +217,8 @@ def why_refused(state: State) -> str:
     own = of(state)
     assert own.refusal
     error, name = own.refusal.error, short(own.refusal.name) or t("upload.ways.pasted")
+    if own.refusal.is_no_fault:
+        return refusal(error)
     names_it = error.kind.startswith("table.") and "name" in error.figures
     reason = refusal(
         core.InputError(error.kind, **error.figures | {"name": name}) if names_it else error
@@ -219,7 +226,7 @@ def why_refused(state: State) -> str:
     if own.refusal.file is not own.file and own.holds(own.refusal.file):
         return t("upload.not_that_way", reason=reason)
     sentences = [reason if names_it else t("upload.refused", name=name, reason=reason)]
-    if not state.awaited:
+    if not (state.awaited or state["data"].frame.empty):
         sentences.append(t("upload.still_shown", name=state["data"].title))
     if own.source and error.kind.startswith("memory."):
         sentences.append(t("upload.make_room", name=own.source.title))

@@ -29,6 +29,7 @@ class Column:
     kind: str  # "numbers", "classes", "date" or "text" (too many different values)
     values: NDArray[Any]
     classes: tuple[str, ...] = ()
+    merged: tuple[tuple[str, str], ...] = ()  # each other spelling, and the class that it joined
 
     @property
     def name(self) -> str:
@@ -100,8 +101,7 @@ def read_column(frame: pd.DataFrame, label: Hashable) -> Column:
             return Column(label, "numbers", numbers)
     if len(distinct) > 10 * MAX_CLASSES:  # too many, however their spellings merge
         return Column(label, "text", codes)
-    codes, classes = _merge_spellings(codes, distinct)
-    return Column(label, "classes" if len(classes) <= MAX_CLASSES else "text", codes, classes)
+    return _merge_spellings(label, codes, distinct)
 
 
 def as_numbers(distinct: pd.Index) -> Array:
@@ -179,12 +179,16 @@ def _begins_with_numbers(distinct: pd.Index) -> bool:
     return bool(np.isfinite(as_numbers(distinct[:100])).any())
 
 
-def _merge_spellings(codes: Indices, distinct: pd.Index) -> tuple[NDArray[Any], tuple[str, ...]]:
+def _merge_spellings(label: Hashable, codes: Indices, distinct: pd.Index) -> Column:
     """Labels with one `class_key` are one class, spelt as first seen. So are Y and Yes."""
     names = [class_name(value) for value in distinct]
     keys = [class_key(name) for name in names]
     spelling = {key: name for key, name in zip(keys[::-1], names[::-1], strict=True) if key}
     short = {initial: word for initial, word in INITIALS.items() if word in spelling}
     position = {key: i for i, key in enumerate(sorted(spelling.keys() - short.keys()))}
-    merged = np.array([*(position.get(short.get(key, key), -1) for key in keys), -1], np.int16)
-    return merged[codes], tuple(spelling[key] for key in position)
+    places = [position.get(short.get(key, key), -1) for key in keys]
+    classes = tuple(spelling[key] for key in position)
+    others = {name: classes[i] for name, i in zip(names, places, strict=True) if i >= 0}
+    merged = tuple(pair for pair in others.items() if pair[0] != pair[1])
+    kind = "classes" if len(classes) <= MAX_CLASSES else "text"
+    return Column(label, kind, np.array([*places, -1], np.int16)[codes], classes, merged)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...findings import Finding
+from ...findings import Finding, Remedy
 from ...runtime.lazy import lazy
 from ..models.kinds import Model
 from .columns import Array, Column, Indices, read_column, read_like
@@ -65,6 +65,7 @@ class Design:
             columns.append(column)
             tick()
         usable = self._usable(columns)
+        self.findings += [_spellings(column) for column in (outcome, *usable) if column.merged]
         self._needed = [outcome] if fill_gaps else [outcome, *usable]
         self.used, about = complete_rows(outcome, self._needed[1:], skip_rows)
         self.findings += about
@@ -186,7 +187,8 @@ class Design:
         if count := int(gaps[self.used].sum()):
             figures = {"name": column.name, "total": len(self.used), "count": count}
             figures["value"] = fill if numeric else column.classes[int(fill)]
-            self.findings.append(Finding(f"fit.filled_{column.kind}", figures))
+            leave_out = Remedy("fit.leave_gaps_out", {"fill_gaps": False})
+            self.findings.append(Finding(f"fit.filled_{column.kind}", figures, (leave_out,)))
         return _filled(column, fill)
 
     def _expand(self, columns: list[Column], degree: int, cross_terms: bool) -> list[Term]:
@@ -287,6 +289,11 @@ class Design:
         tall = len(rows) > max(20 * width, MANY_CELLS // width)
         found = by_products(lambda f: np.asarray(sum(each(f, products_on_each)))) if tall else None
         return by_qr(each(np.asarray, map), width) if found is None else found
+
+
+def _spellings(column: Column) -> Finding:
+    written, taken = column.merged[0]
+    return Finding("fit.spellings", {"name": column.name, "written": written, "taken": taken})
 
 
 def _filled(column: Column, fill: Any) -> Column:

@@ -217,3 +217,9 @@ def test_a_change_that_renames_columns_drops_what_was_said_of_them():
 )
 def test_a_typed_number_is_read_as_a_cell_is(text, decimal, number):
     assert read_number(text, decimal) == number
+
+
+def test_a_total_that_counts_max_goes_and_max_stays():
+    data = b"name,hours,score\nAnn,2,50\nBob,5,61\nLee,8,83\nMax,3,54\nTotal,18,248\n"
+    table = core.read_table(data, "marks.csv")
+    assert (list(table.frame["name"]), table.doubts) == (["Ann", "Bob", "Lee", "Max"], ())

@@ -104,7 +104,7 @@ def _controls(state: State, landscape: Landscape) -> list[Spec]:
 
     def preset(label: str, values: Mapping[str, Any], *named: str) -> Spec:
         whole = {**values, **calm}
-        return controls.preset(state, label, whole) | {"set": state.offer(whole, named)}
+        return controls.preset(state, label, whole, watch=True) | {"set": state.offer(whole, named)}
 
     rates = [preset(number(lr), values, "lr") for lr, values in RATES.items()]
     experiments = [

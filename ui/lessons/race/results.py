@@ -70,6 +70,7 @@ def _summary(state: State, result: Result, tracks: Tracks) -> str:
     if not arrived:
         return t("race.nobody")
     key = "race.all_arrived" if len(arrived) == len(tracks) else "race.arrived"
+    key = "race.both_arrived" if len(arrived) == len(tracks) == 2 else key
     count = t(key, count=len(arrived), total=len(tracks))
     if len(arrived) == 1 or any(run.cut_short for run in result.runs.values()):
         return count

@@ -11,7 +11,7 @@ from ...scenes import controls, figures, fit_panels, layers
 from ...scenes.scene import Figure, Panel, Scene, Spec, Track
 from ...settings import fit_runs, questions
 from ...settings.state import State
-from ...texts import number, numbers, t, wording
+from ...texts import joined, number, numbers, t, wording
 from . import needle
 from .settings import (
     BOSTON,
@@ -40,6 +40,9 @@ def scene(state: State, sides: Sides) -> Scene:
     two_maps = not state["all"]
     if two_maps and sides["right"].run.verdict == "converged":
         del story[1]  # its badge says all
+        if sides["left"].run.verdict == "converged":
+            steps = {"name": tracks["right"].label, "steps": sides["right"].run.steps}
+            story[0]["text"] = joined([story[0]["text"], t("scaling.other_side", **steps)])
     section = [needle.across(tracks["left"])] if two_maps and state["left"] == "none" else []
     picture = Scene(
         list(tracks.values()),

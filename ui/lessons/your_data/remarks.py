@@ -17,7 +17,7 @@ from .run import Result
 from .settings import translator
 
 _GAPS = ("fit.missing_rows", "fit.filled_")  # how the kinds begin
-OF_ROWS = (*_GAPS, "fit.skipped_rows")
+OF_ROWS = (*_GAPS, "fit.skipped_rows", "fit.spellings")
 _ONLY_THEY_KNOW = ("table.", "fit.outlier", "fit.missing_code", "fit.lone_class")
 _MOST_DOUBTS = 3
 _LOG = "log"  # the mark with which the visitor asks for a training log to be fitted
@@ -101,6 +101,8 @@ def remarks(state: State, result: Result) -> Iterator[Spec]:
             more = t("your_data.more_gaps", count=len(gaps) - 1) * (len(gaps) > 1)
             text = joined([worded(source, gaps[0]), more])
             yield wording.sentence(text, actions=wording.remedies(gaps[0], translate))
+    for finding in [finding for finding in found if finding.kind == "fit.spellings"][:1]:
+        yield wording.sentence(worded(source, finding))
     for finding in source.suggestion(state["target"]).findings:
         if finding.kind == "fit.penalised" and finding.figures["l2"] == state["l2"]:
             yield wording.sentence(worded(source, finding))

@@ -18,6 +18,8 @@ from core.runtime.budget import Progress, in_turn
 from ...settings import formula_runs
 from ...settings.kinds import SettingError
 from ...settings.state import State
+from ...uploads import own_file
+from ...uploads.printouts import printout_in
 from ...uploads.sources import Source
 from .settings import OPENING_OPTIMIZER, SETTINGS, Values, line_l2
 
@@ -43,6 +45,8 @@ class Result:
 
 def accept(state: State, source: Source, progress: Progress | None = None) -> None:
     """Put a visitor's table on show, if it can be fitted."""
+    if printout_in(own_file.of(state).offered):
+        raise SettingError("upload.printout", no_fault=True)
     first = prepare(state, state.defaults_with({"data": source}), progress)
     OPENING_OPTIMIZER[source] = fitting.suited_optimizer(first)
     before = state["data"]

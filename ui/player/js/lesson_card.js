@@ -71,6 +71,7 @@ export class LessonCard {
     const { texts } = card;
     const standing = (this.standing = outcomeHidden ? null : (whole.goal ?? null));
     this.node.ariaLabel = texts.source;
+    this.node.classList.toggle("dl-wordless", !(card.title || card.question || card.answer || card.goal));
     this.node.classList.toggle("dl-big", whole.options.projector);
     setText(this.source, texts.source);
     for (const name of /** @type {const} */ (["title", "place", "question", "answer"])) setText(this[name], card[name]);

@@ -2,6 +2,7 @@
 
 import { element, icon, setText } from "./dom.js";
 import { Download } from "./files.js";
+import { fromTab, toTab } from "./tab_storage.js";
 
 /**
  * @import { ShareBox } from "./sharing.js"
@@ -16,20 +17,13 @@ const ICONS = { up: "M6 14.5l6-6l6 6", down: "M6 9.5l6 6l6-6", remove: "M7 7l10 
 /** One for all the pages of a tab. @type {DraftScene[] | undefined} */
 let scenes;
 
-/** It outlasts a reload, unless the app is in a frame that is denied its storage. */
-function draft() {
-  try {
-    scenes ??= JSON.parse(sessionStorage.getItem(STORED) ?? "[]");
-  } catch {}
-  return (scenes ??= []);
-}
+/** @returns {DraftScene[]} */
+const draft = () => (scenes ??= JSON.parse(fromTab(STORED) ?? "[]"));
 
 /** @param {DraftScene[]} changed */
 function keep(changed) {
   scenes = changed;
-  try {
-    sessionStorage.setItem(STORED, JSON.stringify(changed));
-  } catch {}
+  toTab(STORED, JSON.stringify(changed));
 }
 
 export class LessonDraft {

@@ -1,6 +1,7 @@
 /** In the Share box: the title, question, answer and goal that a teacher adds to a link. */
 
 import { element, setText } from "./dom.js";
+import { fromTab, toTab } from "./tab_storage.js";
 
 /** @import { Texts } from "./types.js" */
 
@@ -25,6 +26,7 @@ const GOALS = {
 
 export class LinkWords {
   node = element("details.dl-part");
+  stored = `descent-lab-words:${location.pathname}`;
   boxes = {
     title: element("input", { type: "text", maxlength: LONGEST.title }),
     question: element("textarea", { rows: 2, maxlength: LONGEST.question }),
@@ -41,10 +43,17 @@ export class LinkWords {
   constructor() {
     this.kind.append(...Object.keys(GOALS).map((kind) => new Option("", kind)));
     this.kind.addEventListener("input", () => (this.figure.value = this.kind.value === "loss" ? "0.01" : "50"));
+    this.node.addEventListener("input", () => toTab(this.stored, this.pairs().join("&")));
   }
 
-  /** @param {URLSearchParams} given */
-  readAddress(given) {
+  /**
+   * Where the address has no words, those last typed on this page come back, and are shown.
+   * @param {URLSearchParams} address
+   */
+  readAddress(address) {
+    const hasWords = [...Object.keys(this.boxes), "goal"].some((name) => address.has(name));
+    const given = hasWords ? address : new URLSearchParams(fromTab(this.stored) ?? "");
+    this.node.open ||= !hasWords && given.size > 0;
     for (const [name, box] of Object.entries(this.boxes)) box.value = given.get(name) ?? "";
     const goal = given.get("goal") ?? "";
     [this.kind.value, this.figure.value = ""] = goal.replace(ANY_START, "").split(":");

@@ -155,7 +155,8 @@ export class ShareBox {
     await this.table.ready;
     while (player.stale) await new Promise(requestAnimationFrame);
     const { pathname, search, hash } = new URL(this.address(true));
-    const name = this.own.boxes.title.value.trim() || document.title.split(" · ")[0];
+    const about = player.scene.tools?.caption.formula;
+    const name = this.own.boxes.title.value.trim() || [document.title.split(" · ")[0], about].filter(Boolean).join(" · ");
     return { link: pathname.slice(pathname.lastIndexOf("/") + 1) + search + hash, name };
   }
 

@@ -12,7 +12,6 @@ import { Theme } from "./theme.js";
 /** @import { Layout, PanelSpec, PlotNode, Point, Projection, Scene, ToolsSpec } from "./types.js" */
 /** @typedef {{x: number, y: number, width: number, height: number}} Area */
 /** @typedef {{spec: PanelSpec, area: Area, picture: Picture, background: HTMLImageElement | string, key: string}} Placed  A string is SVG. */
-/** @typedef {{title: string, formula: string, knobs: string[]}} Caption  See ui/exports/captions.py. */
 
 // A GIF is this size, and a PNG twice it. ui/exports/animation.py holds the server to the same.
 const [WIDTH, HEIGHT] = [960, 540];
@@ -97,7 +96,7 @@ export class Slide {
     this.scene = player.scene;
     this.density = density;
     this.svg = svg;
-    const { caption } = /** @type {ToolsSpec & {caption: Caption}} */ (this.scene.tools);
+    const { caption } = /** @type {ToolsSpec} */ (this.scene.tools);
     this.caption = { ...caption, title: player.whole.lesson?.title || caption.title };
     this.clock.load(this.scene);
     this.root = player.root.appendChild(element("div.dl-slide", { inert: "", style: `font-family:${FONT}` }));

@@ -72,7 +72,9 @@ export interface Scene {
   stops?: string;
 }
 
-export interface ToolsSpec { page: string; ownData: boolean; only: string | null; runs: boolean }
+/** See ui/exports/captions.py. */
+export interface Caption { title: string; formula: string; knobs: string[] }
+export interface ToolsSpec { page: string; ownData: boolean; only: string | null; runs: boolean; caption: Caption }
 /** `next` is the number of the part that follows this one. */
 export interface FileAnswer { ending?: string; base64?: string; next?: number; problem?: string }
 
