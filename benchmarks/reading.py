@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import core
@@ -70,6 +71,12 @@ def peer(data, kind):
     return read, model.fit(inputs, frame["y"]).coef_.ravel()
 
 
+def splitting(data, kind):
+    """pyarrow by itself, on all the cores. No reader that is built on it can be quicker."""
+    pyarrow.csv.read_csv(pyarrow.BufferReader(data))
+    return time.perf_counter(), None
+
+
 def memory(field):
     return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
@@ -95,7 +102,7 @@ def alone(job, kind, path):
 def main():
     titles = ("bytes to fit, s", "of that reading, s", "peak memory, MB")
     print(" " * 25 + "".join(f"{title:>25}" for title in titles))
-    print(f"{'rows':>9} {'file':<15}" + f"{'ours':>9}{'peer':>8}{'ratio':>8}" * 3)
+    print(f"{'rows':>9} {'file':<15}" + f"{'ours':>9}{'peer':>8}{'ratio':>8}" * 3, " pyarrow, s")
     for rows in list(map(int, sys.argv[1:])) or (100_000, 1_000_000):
         for kind in FILES:
             with tempfile.TemporaryDirectory() as folder:
@@ -106,13 +113,13 @@ def main():
                 except core.InputError as error:
                     print(f"{rows:>9,} {kind:<15}{error}")
                     continue
-                theirs = alone(peer, kind, path)
+                theirs, floor = alone(peer, kind, path), alone(splitting, kind, path)[0]
             # scikit-learn stops a logistic fit early.
             slack = 1e-2 if kind == "logistic" else 1e-5
             np.testing.assert_allclose(mine[3][: FILES[kind]], theirs[3][: FILES[kind]], atol=slack)
             pairs = zip(mine[:3], theirs[:3], strict=True)
             cells = "".join(f"{a:>9.3g}{b:>8.3g}{b / a:>8.2f}" for a, b in pairs)
-            print(f"{rows:>9,} {kind:<15}{cells}", flush=True)
+            print(f"{rows:>9,} {kind:<15}{cells}{floor:>12.3g}", flush=True)
 
 
 if __name__ == "__main__":
