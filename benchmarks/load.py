@@ -223,6 +223,8 @@ def report(name, tally):
     for address, waits, cpu in rows:
         figures = 1000 * np.append(np.percentile(waits or [np.nan], [50, 95, 100]), cpu)
         print(f"{address:<14}{len(waits):>9}" + "".join(f"{ms:>9.0f}" for ms in figures))
+    late = [wait for waits in tally.waits.values() for wait in waits[2 * len(waits) // 3 :]]
+    print(f"In the last third of the changes, p95 {1000 * np.percentile(late or 0, 95):.0f} ms.")
     print("CPU is for one change: of a page, with one visitor; of all, under the whole load.")
     if tally.moves:
         moves = 1000 * np.array(tally.moves)
@@ -242,6 +244,7 @@ def report(name, tally):
 
 CASES = {
     "click": (WITH_SLIDERS, clicking, 300),
+    "half": (WITH_SLIDERS, clicking, 150),
     "drag": (WITH_SLIDERS, dragging, 100),
     "maps": (["/maps"], dragging, 100),
 }
@@ -249,7 +252,7 @@ CASES = {
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=0.5, help="for each case")
+    parser.add_argument("--minutes", type=float, default=1.0, help="for each case")
     parser.add_argument("--visitors", type=int, help="in place of each case's own number")
     parser.add_argument("--heavy", choices=["map", "upload"], help="one more visitor's largest job")
     parser.add_argument("--only", nargs="+", choices=[*CASES, "minimal", "frames"])

@@ -77,8 +77,13 @@ def _changes(match: Match, names: Sequence[str], finding: Finding) -> Iterator[R
         steepest = np.linalg.norm(rows.X, 2) ** 2 / rows.count / (1 if rows.kind == "linear" else 4)
         return _rounded(1 / steepest / ratio, 1, ROUND_DOWN)
 
+    unscaled = any(kind.startswith("standardise") for kind in offered)
+    if unscaled and not match.loop.batch:  # first, since a lower rate alone would crawl
+        standard = rows.scaled("standard")
+        yield from tried("check.standardise", standard, good_rate(standard))
     if lower := offered.get("safe_rate") or offered.get("stop_overshoot"):
-        yield Remedy("check.rate", {"lr": _rounded(lower["lr"] / ratio, 1, ROUND_DOWN)})
+        rate = {"lr": _rounded(lower["lr"] / ratio, 1, ROUND_DOWN)}
+        yield Remedy("check.slow_rate" if unscaled else "check.rate", rate)
     if match.loop.batch:  # at a constant rate, batches never come to rest
         return
     if "run_longer" in offered and (needed := finding.figures.get("needed")):
@@ -87,9 +92,6 @@ def _changes(match: Match, names: Sequence[str], finding: Finding) -> Iterator[R
         yield from tried("check.longer", rows, match.lr)
     if "automatic" in offered and not lower and good_rate(rows) > 2 * match.lr:
         yield from tried("check.steps", rows, good_rate(rows))
-    if any(kind.startswith("standardise") for kind in offered):
-        standard = rows.scaled("standard")
-        yield from tried("check.standardise", standard, good_rate(standard))
 
 
 def _fit(rows: Rows, names: Sequence[str], **settings: Any) -> Run:

@@ -116,7 +116,7 @@ def holding(view: View, points: ArrayLike, slack: float = -0.02) -> View:
     """`view`, grown on each side where one of `points` lies more than `slack` of it outside.
 
     By default a point on the very edge counts. It grows by steps, so that it holds still while
-    a rate is dragged.
+    a rate is dragged. When it grows far on one side, the other gets a margin to match.
     """
     places = np.reshape(points, (-1, len(view))).clip(-FARTHEST / 2, FARTHEST / 2)
     spans = []
@@ -125,6 +125,7 @@ def holding(view: View, points: ArrayLike, slack: float = -0.02) -> View:
         beyond = np.array([low - along.min(initial=high), along.max(initial=low) - high]) / width
         steps = np.ceil(np.log(1 + 1.1 * beyond.clip(0) + 0.05) / math.log(_GROWTH))
         before, after = width * np.where(beyond > slack, _GROWTH**steps - 1, 0)
+        before, after = np.maximum([before, after], 0.08 * (before + after) - 0.25 * width)
         spans.append((float(low - before), float(high + after)))
     return tuple(spans)
 

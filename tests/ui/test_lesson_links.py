@@ -168,3 +168,29 @@ def test_a_lower_step_limit_does_not_make_a_descent_quicker():
     state = opened(f"{PARABOLA}&goal=converge:400")  # it takes 423 steps, and is near after 300
     judged = standing(state, steps="400")
     assert not judged["met"] and "has not come to rest" in judged["text"]
+
+
+@pytest.mark.parametrize(("goal", "within_reach"), [("converge:50", True), ("loss:-2", False)])
+def test_an_offline_page_says_if_none_of_its_rates_meets_the_goal(goal, within_reach):
+    state = opened(f"{PARABOLA}&goal={goal}")  # the lowest loss is −1
+    page = b"".join(lessons.offline_scene(pages.scene_of(state), state))
+    assert (b"No rate on this saved page" not in page) == within_reach
+
+
+def test_a_goal_that_is_met_on_a_visitors_own_file_names_the_file():
+    page = Page(HOUSES, file="3", goal="converge:100000")
+    assert "your “private.csv”, of 30 rows" in from_link.goal(page.scene, page.state)["text"]
+
+
+def test_a_start_that_was_refused_is_taken_once_a_name_is_made_a_constant():
+    state = opened("?only=own&f=x^2%2Bk*sin(x)")
+    for request in ({"start": "-2"}, {"declare:k": "1"}):
+        state.enter(request)
+        pages.scene_of(state)
+    assert (state["start"], state.refused) == ((-2,), {})
+
+
+def test_a_minimum_keeps_clear_of_the_edge_however_far_the_start_is():
+    state = opened("race?surface=own&f=0.001(x-2000)^2%2B(y-3)^2&start=-12,10")
+    low, high = pages.scene_of(state).panels[0].figure.spec["layout"]["xaxis"]["range"]
+    assert low < -12 and high > 2000 + 0.04 * (high - low)

@@ -17,7 +17,7 @@ import sys
 sys.modules["streamlit"] = None  # an import of it now fails
 
 import core
-from ui.player.offline import html_bytes
+from ui.player.offline import page
 from ui.player.payload import Options, payload
 from ui.scenes import charts
 from ui.scenes.formula_panel import framed
@@ -29,7 +29,8 @@ landscape = framed("x^2 + 3y^2", ((-2, 2), (-2, 2)), [1, 1])
 panels = [landscape.panel([track], [run]), charts.loss_panel([track], [run.loss], 0.0)]
 scene = Scene([track], panels)
 assert payload(scene, Options())["tracks"][0]["lr"] == 0.1
-sys.stdout.buffer.write(html_bytes(scene, "A title", Options()))
+shown = payload(scene, Options(), offline=True) | {"heading": "A title"}
+sys.stdout.buffer.writelines(page([shown], "A title"))
 assert not [name for name in sys.modules if name.startswith(("ui.settings", "ui.shell"))]
 """
 STREAMLITS = re.compile(r"(?i:streamlit)|\bst-key|\bst[A-Z][a-z]+|data-stale|embed=")

@@ -16,7 +16,7 @@ from ..settings import fragments, links
 from ..settings.fragments import SceneLink
 from ..settings.kinds import SettingError
 from ..settings.state import State
-from ..texts import refusal, t
+from ..texts import joined, refusal, t
 from ..uploads import linked_table, own_file
 
 # What the stops of one scene may take. A lesson's scenes share twice that, but one with a goal has
@@ -58,7 +58,7 @@ def offline_scene(scene: Scene, state: State) -> Iterator[bytes]:
         raise SettingError("link.awaits_file")
     data = _offline(state, "trio" if scene.layout == "trio" else "player")
     title = state["title"] or data["heading"]
-    return offline.page([data | {"lesson": from_link.card(state)}], title)
+    return offline.page([data | {"lesson": _card(state, data)}], title)
 
 
 def offline_lesson(scenes: Any, state: State) -> Iterator[bytes]:
@@ -84,22 +84,33 @@ def _scene(lesson: Sequence[SceneLink], number: int, visitor: State) -> Spec:
         name: f"#{other}" if 1 <= other <= len(lesson) else None
         for name, other in (("previous", number - 1), ("next", number + 1))
     }
-    card = from_link.card(state, number, len(lesson)) or {}
+    card = _card(state, data, number, len(lesson)) or {}
     if data["intro"] == t("export.html.intro"):  # the arrows are the lesson's
         data["intro"] = t("lesson.keys")
     return data | {"lesson": card | neighbours}
+
+
+def _card(state: State, data: Spec, *place: int) -> Spec | None:
+    card = from_link.card(state, *place)
+    if card and card["goal"] and not data["within_reach"]:
+        card["goal"] = joined([card["goal"], t("goal.out_of_reach")])
+    return card
 
 
 def _offline(state: State, key: str, among: int = 1) -> Spec:
     """With the stops of its rate sliders, each of which is judged against the goal."""
     # A page's own question often says what will happen.
     heading = t("player.player" if state["hide"] else f"page.{state.page}.question")
+    standings: list[Spec | None] = []
 
     def view(values: State, progress: Progress | None) -> Spec:
         scene = pages.exact_scene_of(values, key, progress)
         data = payload(scene, links.options(values), offline=True, live=True)
-        return data | {"goal": from_link.goal(scene, values)}
+        standings.append(from_link.goal(scene, values))
+        return data | {"goal": standings[-1]}
 
     share = 1.0 if state["goal"] else min(1.0, 2 / among)
     data = stops.for_file(state, view, int(share * _BYTES), share * _SECONDS)
-    return data | {"heading": "" if state["title"] else heading}
+    held = standings if "stops" in data else standings[:1]
+    within_reach = any(standing and standing["met"] for standing in held)
+    return data | {"heading": "" if state["title"] else heading, "within_reach": within_reach}

@@ -9,17 +9,11 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from ..scenes.scene import Scene, Spec
+from ..scenes.scene import Spec
 from ..texts import language, t
 from . import assets
-from .payload import Options, payload
 
 _PAGE = Path(__file__).parent / "offline.html"
-
-
-def html_bytes(scene: Scene, title: str, options: Options) -> bytes:
-    """With no server to answer them, the controls are left out."""
-    return b"".join(page([payload(scene, options, offline=True) | {"heading": title}], title))
 
 
 def page(scenes: Iterable[Spec], title: str) -> Iterator[bytes]:

@@ -41,7 +41,7 @@ def _spelled(
     # Each stop, and between two of them the edge of the stretch that either stands for.
     places = np.linspace(0, 1, 2 * _STOPS - 1)
     along = np.interp(places, shares, np.log(at_knots) if log else at_knots)
-    first, last = at_knots[[0, -1]].tolist()
+    first, last = (float(f"{end:.12g}") for end in at_knots[[0, -1]])
     points = [first, first, *(np.exp(along) if log else along)[1:-1].tolist(), last, last]
     values = {
         round(value) if whole else _roundest(low, value, high)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from core.knobs import shown
 
 from ..scenes.scene import Scene, Spec
-from ..texts import t, wording
+from ..texts import joined, t, wording
 from . import naming
 from .kinds import ANY_NUMBER, Maybe, Number, Setting, SettingError, spelled
 from .state import OFFERED, State
@@ -172,6 +172,9 @@ def judged(state: State, runs: Sequence[Outcome]) -> Spec | None:
         text = t("goal.still_moving", steps=nearest.steps)
     else:
         text = "" if met else t("goal.verdict", verdict=wording.verdict_name(nearest.verdict))
+    own = state.shared.get("own_file")
+    if met and own and own.source is state.get("data", False) and not own.linked:
+        text = joined([text, t("goal.on_file", name=own.source.title, rows=len(own.source.frame))])
     return {"met": met, "text": text, "back": None}
 
 

@@ -84,30 +84,34 @@ class State(Mapping[str, Any]):
         """Take values as the visitor, the player or a link spells them."""
         if UNDO in texts and self.replaced and self._before:
             self._now = self._before
-        # A start of two numbers is refused until the function has two variables.
-        retried = {
-            name: text
-            for name, (text, _) in self.refused.items()
-            if name in self.table and name not in texts and texts.keys() & self.table[name].suits
-        }
         self.problems, self._entered, before, results = {}, texts, self._now, self._results
-        texts = {**retried, **texts}
+        retried: dict[str, str] = {}
         taken: dict[str, Any] = {}
         own: list[str] = []
         offered = texts.get(OFFERED, "").split(",")
         unchosen = self.table.keys() & texts.get(UNCHOSEN, "").split(",")
         self._now = replace(before, kept=(), replaced=())
         order = {name: place for place, name in enumerate(self.table)}
-        for name in sorted(texts, key=lambda name: order.get(name, len(order))):
+
+        def items() -> Iterator[tuple[str, str]]:
+            yield from sorted(texts.items(), key=lambda item: order.get(item[0], len(order)))
+            # A start of two numbers is refused until the function has two variables.
+            for name, (text, _) in list(self.refused.items()):
+                suits = self.table[name].suits if name in self.table and name not in texts else ()
+                if any(self.get(other) != before.values.get(other) for other in suits):
+                    retried[name] = text
+                    yield name, text
+
+        for name, text in items():
             try:
-                changes, theirs = self._read(name, texts[name])
+                changes, theirs = self._read(name, text)
                 theirs = [] if name in offered else theirs
                 if changes:
                     self._now = changed(self.table, before, taken | changes, own + theirs)
                 taken, own = taken | changes, own + theirs
                 self.refused.pop(name, None)
             except InputError as error:
-                self._refuse(name, texts[name], error)
+                self._refuse(name, text, error)
 
         def without(released: Collection[str]) -> Snapshot:
             rest = {name: value for name, value in taken.items() if name not in released}

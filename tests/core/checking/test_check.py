@@ -175,7 +175,7 @@ def test_a_right_loop_that_diverges_gets_the_usual_verdict_and_a_rate_that_works
     found = checked(POINTS, Habits(lr=0.01))
     assert (found.verdict, found.run.verdict) == ("right", "diverged")
     assert found.run.finding.figures["limit"] == pytest.approx(0.0069315, rel=1e-4)
-    rate = next(r.changes["lr"] for r in found.run.finding.remedies if r.changes.get("lr"))
+    rate = next(r.changes["lr"] for r in found.run.finding.remedies if r.kind.endswith("rate"))
     losses = [row[1] for row in train(POINTS, Habits(lr=rate))]
     assert losses[-1] < losses[0] / 10
     assert len(repr(found).splitlines()) <= 4
@@ -428,3 +428,12 @@ def test_a_right_loop_on_one_of_the_chosen_columns_is_told_which():
     found = check(frame, "y", ["other", "x"], lr=0.002, printed=text)
     assert (kinds(found), found.findings[0].figures["names"]) == (["check.lone_feature"], ("x",))
     assert "“x” alone" in explain(found)
+
+
+def test_one_wrong_part_of_a_gradient_is_named_with_its_factor():
+    x, y, lines = 2.0, 1.0, []
+    for step in range(10):
+        lines.append(f"step {step}: theta = [{x:.6f} {y:.6f}], loss = {x * x + 3 * y * y:.6f}")
+        x, y = x - 0.1 * 2 * x, y - 0.1 * 3 * y
+    said = explain(check("x^2 + 3y^2", lr=0.1, printed="\n".join(lines)))
+    assert "Your gradient for y is 0.5 times the true one." in said

@@ -39,7 +39,10 @@ def sentences(found: Check) -> list[str]:
 
 def story(found: Check) -> list[Spec]:
     """What was found and how to mend it, where the numbers part, and what a right loop does."""
-    said = [_words(f, found) for f in found.findings if not _is_convention(f)]
+    findings = [finding for finding in found.findings if not _is_convention(finding)]
+    if any(finding.kind == "check.other_rate" for finding in findings):
+        del findings[0]  # that nothing was found
+    said = [_words(finding, found) for finding in findings]
     if found.log is not None:
         return [wording.sentence(joined(said)), wording.sentence(t("check.only_shape"))]
     if found.printout is not None and found.printout.is_code:
@@ -52,10 +55,11 @@ def story(found: Check) -> list[Spec]:
     run = found.run if seems_right or not in_doubt else None
     fails = run is not None and run.verdict in ("diverged", "oscillating")
     if is_undecided(found):
-        usual = [_usual(run, t("check.if_right"))] if run and fails else []
+        usual = [_usual(found, t("check.if_right"))] if run and fails else []
         return [how_to_print(_undecided(found, said[0]), "undecided"), *usual]
     if run and fails and found.verdict == "right":  # the failure is the news, so it comes first
-        return [_usual(run, _failure(run, found.matches[0].lr)), wording.sentence(joined(said))]
+        failure = joined([_failure(run, found.matches[0].lr), _why_nan(found)])
+        return [_usual(found, failure), wording.sentence(joined(said))]
     listings = _mending(found)
     # The proof goes with the step that is worked out, so that the first sentence is the slip alone.
     proof = [
@@ -67,11 +71,16 @@ def story(found: Check) -> list[Spec]:
     if found.parting:
         assumed = [_words(f, found) for f in found.findings if f.kind == "check.factor_assumed"]
         text = joined(
-            [*proof, _parting(found), *(assumed if t("check.m") in said else _defining_m(assumed))]
+            [
+                *proof,
+                _parting(found),
+                _ratio(found),
+                *(assumed if t("check.m") in said else _defining_m(assumed)),
+            ]
         )
         told.append(wording.sentence(text) | {"listings": _worked(found)})
     if run and (fails or found.verdict == "right"):
-        told.append(_usual(run, t("check.if_right" if fails else "check.even_so")))
+        told.append(_usual(found, t("check.if_right" if fails else "check.even_so")))
     return told
 
 
@@ -137,15 +146,26 @@ def _defining_m(said: list[str], *code: str) -> list[str]:
 
 
 def _failure(run: Run, lr: float) -> str:
-    lowers = any(remedy.kind == "check.rate" for remedy in run.finding.remedies)
+    lowers = any(remedy.kind.endswith("rate") for remedy in run.finding.remedies)
     return t("check.rate_too_large" if lowers else "check.fails", lr=lr)
 
 
-def _usual(run: Run, opening: str) -> Spec:
+def _why_nan(found: Check) -> str:
+    """A logistic loop's weights cannot overflow, so its nan is always the logarithm's."""
+    match = found.matches[0]
+    broke = match.loop.model.kind == "logistic" and np.isnan(match.record.values[:, 0]).any()
+    return t("check.nan_of_log") if broke else ""
+
+
+def _usual(found: Check, opening: str) -> Spec:
     """A remedy is for the learner's own code, so it is said and not offered as a button."""
+    run, loop = found.run, found.matches[0].loop
+    assert run
     remedies = [t(f"remedy.{remedy.kind}", **remedy.changes) for remedy in run.finding.remedies]
     advice = t("check.try", remedies=t("check.or").join(remedies)) if remedies else ""
-    return wording.sentence(joined([opening, wording.words(run.finding), advice]), run.verdict)
+    units = t("check.by_updates", count=len(loop.parts)) if loop.batch else ""
+    said = [opening, wording.words(run.finding), units, advice]
+    return wording.sentence(joined(said), run.verdict)
 
 
 def _listing(title: str, text: str, tone: str) -> Spec:
@@ -207,8 +227,7 @@ def _worked(found: Check) -> list[Spec]:
     theirs = []
     if parting.their_weights is not None:
         values = [_shown(value, digits) for value in parting.their_weights]
-        if parting.gradient is not None and _shows_its_gradient(found):
-            implied = (parting.before - parting.their_weights) / found.matches[0].lr
+        if (implied := _their_gradient(found)) is not None:
             values = updates(np.array([float(f"{g:.4g}") for g in implied]), values)
         theirs = [*zip(names, values, strict=False), *more]
     if parting.their_loss is not None:
@@ -222,10 +241,27 @@ def _worked(found: Check) -> list[Spec]:
     ]
 
 
-def _shows_its_gradient(found: Check) -> bool:
+def _their_gradient(found: Check) -> np.ndarray | None:
     """With no slip to name, the gradient that their step implies is the best clue."""
+    parting, match = found.parting, found.matches[0]
     in_update = any(finding.kind == "check.in_the_update" for finding in found.findings)
-    return in_update and bool((np.diff(found.matches[0].record.labels[:3]) == 1).all())
+    if not (parting and in_update and (np.diff(match.record.labels[:3]) == 1).all()):
+        return None
+    if parting.gradient is None or parting.their_weights is None:
+        return None
+    return (parting.before - parting.their_weights) / match.lr
+
+
+def _ratio(found: Check) -> str:
+    """If the gradient of one weight alone is wrong, by what factor."""
+    if (theirs := _their_gradient(found)) is None or not found.parting or len(theirs) < 2:
+        return ""
+    with np.errstate(all="ignore"):
+        ratios = theirs / found.parting.gradient
+    wrong = np.flatnonzero(~(abs(ratios - 1) < 0.02))
+    if len(wrong) != 1 or not np.isfinite(ratios).all():
+        return ""
+    return t("check.ratio", name=weight_names(found)[wrong[0]], ratio=number(ratios[wrong[0]], 2))
 
 
 def _aligned(rows: Sequence[tuple[str, str]]) -> str:

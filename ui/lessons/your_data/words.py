@@ -159,6 +159,7 @@ def _choices(state: State, result: Result) -> Spec:
     past = float(f"{margin * (limit or problem.max_stable_lr):.3g}")
     # Only then is it just past the limit that the sentence gives.
     how = "past" if racer.optimizer == "gd" and problem.model.quadratic else "too_large"
+    how = "plain_too_large" if plain and racer.optimizer != "gd" else how
     tries[how] = translate({**plain, "lr": past, "batch_size": None, "schedule": None})
     if racer.lr or problem.scaling == "none":
         tries["reset"] = {"reset": ""}

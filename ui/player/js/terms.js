@@ -19,12 +19,15 @@ export function setWithTerms(node, text, terms) {
     /** @type {(piece: string, i: number) => Node | string} */
     const shown = (piece, i) => {
       if (i % 2 === 0 || pieces.indexOf(piece) !== i) return piece;
-      // A line may break after a button, and would then start with a comma.
+      // A line may break beside a button, and would then start with a comma or end with a bracket.
       const [mark = ""] = pieces[i + 1].match(/^[,.:;)，。：；、）]+/) ?? [];
+      const [opening = ""] = pieces[i - 1].match(/[(（]$/) ?? [];
       pieces[i + 1] = pieces[i + 1].slice(mark.length);
-      return element("span", { style: "white-space: nowrap" }, ...term(piece, terms[piece]), mark);
+      pieces[i - 1] = pieces[i - 1].slice(0, -opening.length || undefined);
+      return element("span", { style: "white-space: nowrap" }, opening, ...term(piece, terms[piece]), mark);
     };
-    node.replaceChildren(...pieces.map(shown));
+    const made = pieces.map(shown);
+    node.replaceChildren(...made.map((node, i) => (i % 2 ? node : pieces[i])));
   });
 }
 
