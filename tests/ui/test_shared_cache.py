@@ -57,10 +57,11 @@ def test_visitors_with_the_same_settings_each_get_a_copy_of_one_payload():
 
         return shared_scenes.payload(opened("race", lesson_of("race"), **link), "test", make, None)
 
-    shown(steps="77")["story"].append("for the first visitor alone")
-    assert shown(steps="77") == {"story": [1]}
-    assert shown(steps="77", lang="zh") == {"story": [2]}
-    assert shown(steps="78") == {"story": [3]}
+    shown(steps="77")  # so cheap a scene is kept from the second time on
+    shown(steps="77")["story"].append("for the second visitor alone")
+    assert shown(steps="77") == {"story": [2]}
+    assert shown(steps="77", lang="zh") == {"story": [3]}
+    assert shown(steps="78") == {"story": [4]}
 
 
 def test_a_run_that_changes_the_settings_does_so_for_each_visitor():

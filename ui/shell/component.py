@@ -20,7 +20,6 @@ from ..settings.state import UNDO, State
 from ..texts import refusal, section, t, wording
 from . import ahead, served, shared_scenes, tools
 from .spare_time import SPARE_TIME
-from .turns import TURNS
 from .visits import Visit
 
 Result = TypeVar("Result")
@@ -68,8 +67,7 @@ def play(
         return results[0]
 
     def own_view(progress: Progress | None) -> Spec:
-        with TURNS.take():
-            return _with_tools(scene(state, result(progress)), state, key)
+        return _with_tools(scene(state, result(progress)), state, key)
 
     def any_view(values: State, progress: Progress | None) -> Spec:
         return _view(scene(values, run(values, progress)), values)

@@ -2,7 +2,9 @@
 
 import hashlib
 import pickle
+import time
 from collections.abc import Callable
+from typing import cast
 
 from core.runtime.budget import Progress
 
@@ -10,20 +12,40 @@ from ..scenes.scene import Spec
 from ..scenes.shared_cache import SHARED
 from ..settings import links
 from ..settings.state import State
+from .turns import TURNS
 
 
-def payload(
-    state: State, player: str, make: Callable[[Progress | None], Spec], progress: Progress | None
-) -> Spec:
+Make = Callable[[Progress | None], Spec]
+
+# CPU seconds. A cheaper scene is kept only when it is asked for again: most never are, and would
+# push out those that are.
+_COSTLY = 0.02
+
+
+def payload(state: State, player: str, make: Make, progress: Progress | None) -> Spec:
     """What `make` gives for `state`. It is kept as bytes, so each visitor has a copy to add to."""
-    if (key := key_of(state, player)) is None:
-        return make(progress)
+    key = key_of(state, player)
+    if key and (kept := SHARED.peek(key)):
+        return cast(Spec, pickle.loads(kept))
+    with TURNS.take():
+        return _made_once(state, player, key, make, progress) if key else make(progress)
+
+
+def _made_once(
+    state: State, player: str, key: bytes, make: Make, progress: Progress | None
+) -> Spec:
     made: list[Spec] = []
 
     def pickled(report: Progress) -> bytes | None:
+        began, asked_before = time.thread_time(), SHARED.peek((key, "asked"))
         made.append(make(report))
         # A run that changes the settings, as tuning does, must do so for every visitor.
-        return pickle.dumps(made[0]) if key_of(state, player) == key else None
+        if key_of(state, player) != key:
+            return None
+        if asked_before or time.thread_time() - began > _COSTLY:
+            return pickle.dumps(made[0])
+        SHARED.get((key, "asked"), lambda _: b"once")
+        return None
 
     kept = SHARED.get(key, pickled, progress)
     return made[0] if kept is None or made else pickle.loads(kept)
