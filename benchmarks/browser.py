@@ -158,12 +158,15 @@ def frames(browser, app):
         "three curves": "/",
         "contour": "/race",
         "3-D": "/race?solid=1",
+        "3-D, dark": "/race?solid=1",
+        "3-D, a fit": "/regression?solid=1",
         "100 steps": f"{long}100",
         "100,000 steps": f"{long}100000",
         **{address: address for address in ADDRESSES[2:]},
     }.items():
         page, _ = open_tab(context, app.url + address)
-        page.wait_for_timeout(500)
+        page.emulate_media(color_scheme="dark" if "dark" in name else "light")
+        page.wait_for_timeout(2000 if "3-D" in name else 500)
         row(name, *map(float, frames_a_second(page.get_by_test_id("player").first)))
         page.close()
     context.close()

@@ -2,7 +2,6 @@
 
 from tests.browser.harness import chromium, serve
 
-from .browser import typing
 from .stopwatch import click_track, frames_a_second, median, once, row, visit
 
 
@@ -10,12 +9,12 @@ def changes(browser, url):
     """From the input to the first frame of the new run, all 1,000 epochs of which have arrived."""
     page, _ = visit(browser, f"{url}/network?at=1000")
     shapes = page.locator("[data-style=pictures] button")
-    layers = page.get_by_role("textbox", name="Units in each layer")
+    wider = page.get_by_role("button", name="+ unit")
     row("\nA change", "ms")
     row("rate", median(page, click_track(page, page.get_by_test_id("lr")), 5))
     once(page, page.get_by_role("button", name="Reset").click)
     row("data", median(page, lambda turn: shapes.nth(turn % 5).click(), 5))
-    row("layers", median(page, typing(layers, lambda turn: f"{5 + turn},6"), 5))
+    row("layers", median(page, lambda _: wider.click(), 5))
     for name in ("Dead ReLUs", "Vanishing gradient", "Too small", "Overfitting", "Map"):
         row(name, float(once(page, page.get_by_role("button", name=name, exact=True).click)))
     page.context.close()

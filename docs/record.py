@@ -11,7 +11,7 @@ PACE = 10  # frames a second, of a play that takes about ten seconds
 SIZE = (1024, 576)
 SHOW = """(root, seconds) => {
     const { player } = root;
-    player.transport.act((clock) => clock.seek(clock.positionAt(seconds)));
+    player.transport.use((clock) => clock.seek(clock.positionAt(seconds)));
     player.clock.slow = seconds < 3.5;
     player.draw();
 }"""
@@ -20,6 +20,7 @@ SHOW = """(root, seconds) => {
 def frames(page):
     player = drawn(page)
     page.evaluate("document.fonts.ready")
+    page.wait_for_timeout(2000)  # a surface is drawn a moment later
     for tick in range(107):
         player.evaluate(SHOW, tick / PACE)
         yield Image.open(io.BytesIO(page.screenshot())).convert("RGB").resize(SIZE, Image.LANCZOS)
@@ -28,7 +29,7 @@ def frames(page):
 def main():
     film, durations = [], []
     with serve() as server, chromium() as browser:
-        for address in ("/", "/race"):
+        for address in ("/", "/race?solid=1", "/check"):
             page = browser.new_page(**LAPTOP)
             page.goto(server.url + address)
             shots = list(frames(page))

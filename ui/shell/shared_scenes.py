@@ -14,7 +14,6 @@ from ..settings import links
 from ..settings.state import State
 from .turns import TURNS
 
-
 Make = Callable[[Progress | None], Spec]
 
 # CPU seconds. A cheaper scene is kept only when it is asked for again: most never are, and would
