@@ -105,7 +105,7 @@ def test_the_command_runs_from_any_folder_and_core_works_before_and_after(site, 
     assert not visitor.session.custom_theme.primary_color
 
 
-MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 RUN_THE_MANUAL = """
 import json, sys
 from descent_lab import core
