@@ -194,3 +194,12 @@ def test_a_minimum_keeps_clear_of_the_edge_however_far_the_start_is():
     state = opened("race?surface=own&f=0.001(x-2000)^2%2B(y-3)^2&start=-12,10")
     low, high = pages.scene_of(state).panels[0].figure.spec["layout"]["xaxis"]["range"]
     assert low < -12 and high > 2000 + 0.04 * (high - low)
+
+
+def test_a_constant_that_is_put_back_is_the_links_problem_again():
+    link = "race?surface=own&f=(x-3)^2%2Bk*(y%2B1)^2&runs=gd:0.4,adam:0.1&goal=converge:20"
+    state = opened(link)
+    [name] = [c["set"] for c in pages.scene_of(state).controls if c.get("label") == "k"]
+    assert "You have changed" in standing(state, **{name: "2"})["text"]
+    judged = standing(state, **{name: "1"})
+    assert judged["met"] and judged["text"].startswith("Gradient descent: ")

@@ -13,7 +13,7 @@ from core.knobs import shown
 
 from ..scenes.scene import Scene, Spec
 from ..texts import joined, t, wording
-from . import naming
+from . import constants, naming
 from .kinds import ANY_NUMBER, Maybe, Number, Setting, SettingError, spelled
 from .state import OFFERED, State
 
@@ -42,6 +42,7 @@ class Outcome(NamedTuple):
     steps: int
     loss: float
     ran_out: bool  # its step limit ended it
+    label: str
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,9 @@ def _checksum(values: Any) -> str:
     """Of the problem on show. `values` is a `State`."""
     fixed = [name for name in values if not values["goal"].leaves_free(name, values.page)]
     linked = {name: values[name] for name in fixed if values.table[name].is_linked(values)}
+    if "f" in linked:  # a constant counts by its value, however that came about
+        linked = {name: linked[name] for name in linked if name != "const"}
+        linked["f"] = constants.formula_text(values)
     problem = values.spell(**linked), getattr(values.get("data"), "checksum", None)
     return f"{zlib.crc32(ascii(problem).encode()):08x}"
 
@@ -136,13 +140,13 @@ def fix_problem(state: State) -> None:
 
 def outcomes(scene: Scene) -> tuple[Outcome, ...]:
     """All that a goal is judged by. It is the same for every visitor."""
-    return tuple(_outcome(track.subject) for track in scene.tracks if track.subject)
+    return tuple(_outcome(track.subject, track.label) for track in scene.tracks if track.subject)
 
 
-def _outcome(subject: Any) -> Outcome:
+def _outcome(subject: Any, label: str) -> Outcome:
     run, plan = getattr(subject, "run", subject), getattr(subject, "plan", None)
     limit = plan.epochs * plan.per_epoch if plan else run.settings.get("max_steps")
-    return Outcome(run.verdict, run.steps, float(run.loss[-1]), run.steps == limit)
+    return Outcome(run.verdict, run.steps, float(run.loss[-1]), run.steps == limit, label)
 
 
 def wanted(goal: Goal) -> str:
@@ -172,6 +176,8 @@ def judged(state: State, runs: Sequence[Outcome]) -> Spec | None:
         text = t("goal.still_moving", steps=nearest.steps)
     else:
         text = "" if met else t("goal.verdict", verdict=wording.verdict_name(nearest.verdict))
+    if text and len(runs) > 1:
+        text = t("app.named", name=nearest.label, text=text)
     own = state.shared.get("own_file")
     if met and own and own.source is state.get("data", False) and not own.linked:
         text = joined([text, t("goal.on_file", name=own.source.title, rows=len(own.source.frame))])

@@ -49,9 +49,10 @@ def picture(found: Check) -> Scene:
         panels.append(
             _losses(found, (ours, both[:, 0]), track("check.yours", THEIRS, steps, loss), end)
         )
-        if not np.isfinite(loss).all():
-            step = int(steps[np.isfinite(loss).argmin()])
-            panels[0].layers.append(layers.notice(t("check.not_finite", step=step)))
+        if not (drawn := abs(loss) < _HUGE).all():
+            finite = np.isfinite(loss)
+            key, kept = ("check.too_large", drawn) if finite.all() else ("check.not_finite", finite)
+            panels[0].layers.append(layers.notice(t(key, step=int(steps[kept.argmin()]))))
     theirs = (None, None)
     if found.their_path is not None:
         theirs = track("check.yours", THEIRS, *found.their_path)
