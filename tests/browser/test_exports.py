@@ -138,6 +138,18 @@ def test_a_columns_name_stays_text_offline(visit, browser, tmp_path):
     assert name in played_offline(browser, tmp_path, export(drawn(page), "HTML"))[1]
 
 
+def test_a_file_that_is_answered_twice_is_not_taken_for_the_next(visit):
+    endings = drawn(visit("/?only=own")).evaluate(
+        """async ({ player }) => {
+            const first = await player.files.ask({ kind: "script" });
+            const again = { ...player.packed }, second = player.files.request({ kind: "csv" });
+            player.update(again);
+            return [first.ending, (await second).ending];
+        }"""
+    )
+    assert endings == ["py", "csv"]
+
+
 def test_an_ordinary_change_carries_nothing_for_the_exports(visit):
     player = drawn(visit("/?only=own"))
     export(player, "CSV")

@@ -140,7 +140,8 @@ export class Player {
     if (this.stops.outrun(scene, packed, requested)) this.root.ariaBusy = String(this.stale);
     else this.show(scene, requested);
     if (requested) this.problems.scrollIntoView();
-    if (scene.file) this.files.receive(scene.file);
+    // A slow request is sent again, and its second answer must not be taken for that of the next.
+    if (scene.file && (requested || !this.stale)) this.files.receive(scene.file);
   }
 
   /**
