@@ -75,11 +75,12 @@ def _panel(state: State, side: str, track: Track) -> Panel:
     if state["all"]:
         panel = _predictions(track)
     else:
+        name = str if state["solid"] else _meant  # in 3-D a long name would lie across the floor
         landscape = state.remember(
             f"map-{side}",
-            problem,
+            (problem, name),
             lambda: fit_panels.LossMap(
-                problem, geometry.find_plane([fit], (1, 2)), needle.view(fit), name=_meant
+                problem, geometry.find_plane([fit], (1, 2)), needle.view(fit), name=name
             ),
         )
         panel = landscape.panel([track], state["solid"])
