@@ -50,7 +50,9 @@ def test_a_goal_is_judged_from_the_run(goal, rate, met, said):
     assert judged["met"] is met and said in judged["text"]
 
 
-@pytest.mark.parametrize("change", [{"start": "2.5001"}, {"f": "50x^2"}, {"noise": "1e-9"}])
+@pytest.mark.parametrize(
+    "change", [{"start": "2.5001"}, {"f": "50x^2"}, {"noise": "1e-9"}, {"tol": "1e-7"}]
+)
 def test_a_goal_is_not_met_on_another_problem_even_after_a_reload(change):
     state = opened(f"{PARABOLA}&goal=converge:500")
     assert standing(state)["met"] and "goal_for" not in links.parameters(state)

@@ -18,9 +18,10 @@ from .kinds import ANY_NUMBER, Maybe, Number, Setting, SettingError, spelled
 from .state import OFFERED, State
 
 _HOW_TO_DESCEND = {
-    *("runs", "optimizer", "knobs", "schedule", "steps", "epochs", "stop", "tol", "batch", "size"),
+    *("runs", "optimizer", "knobs", "schedule", "steps", "epochs", "batch", "size"),
     *("safe", "fair", "tune", "hand", "near"),
 }
+_STOP_RULE = {"stop", "tol"}  # it says when a run has converged
 _SCALINGS = {"scaling", "left", "right"}  # they may change the units of the loss
 # On the page of networks, finding one that learns is the task.
 _NETWORK = {"hidden", "activation", "init", "extras", "scaling"}
@@ -63,6 +64,7 @@ class Goal:
             name in _HOW_TO_DESCEND
             or name in _HOW_TO_SHOW
             or name.rstrip("0123456789").partition("_")[0] == "lr"
+            or (name in _STOP_RULE and self.kind != "converge")
             or (name in _SCALINGS and self.kind != "loss")
             or (name in _NETWORK and page == "network")
             or (name == "start" and self.any_start)

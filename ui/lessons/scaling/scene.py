@@ -61,9 +61,9 @@ def scene(state: State, sides: Sides) -> Scene:
 def _intro(state: State) -> str:
     if state["all"]:
         return t("scaling.intro_all")
-    return t(
-        "scaling.intro" if "none" in (state["left"], state["right"]) else "scaling.intro_scaled"
-    )
+    if "none" not in (state["left"], state["right"]):
+        return t("scaling.intro_scaled")
+    return t("scaling.intro_solid" if state["solid"] else "scaling.intro")
 
 
 def _meant(feature: str) -> str:
