@@ -205,3 +205,9 @@ def test_a_constant_that_is_put_back_is_the_links_problem_again():
     assert "You have changed" in standing(state, **{name: "2"})["text"]
     judged = standing(state, **{name: "1"})
     assert judged["met"] and judged["text"].startswith("Gradient descent: ")
+
+
+def test_a_goal_tells_its_count_from_that_of_the_fair_race():
+    state = opened("race?goal=converge:100")
+    assert "fair race" not in standing(state)["text"]
+    assert "fair race counts only to its target" in standing(state, fair="1")["text"]

@@ -174,6 +174,7 @@ def judged(state: State, runs: Sequence[Outcome]) -> Spec | None:
         text = t("goal.ends_at", loss=nearest.loss, wanted=goal.figure)
     elif goal.kind == "converge" and nearest.verdict == "converged":
         text = t("goal.takes", steps=nearest.steps)
+        text = joined([text, t("goal.not_the_target")]) if state.get("fair") else text
     elif nearest.verdict == _MOVING:
         text = t("goal.still_moving", steps=nearest.steps)
     else:

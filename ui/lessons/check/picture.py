@@ -106,7 +106,8 @@ def _losses(found: Check, ours: tuple, theirs: tuple, end: int) -> Panel:
     panel = _chart("loss", t("check.loss_chart"), [loss for _, loss in drawn], end)
     for track, loss in drawn:
         printed = track is not ours[0]
-        style = {"value": t("check.word.loss"), "values": loss}
+        is_whole = track.times[-1] >= end - 1  # or its last value would stand for later steps
+        style = {"value": t("check.word.loss"), "values": loss} if is_whole else {}
         apart = printed and _is_sparse(found)
         panel.layers.append(_curve(track, loss, track.label, printed, apart=apart, **style))
     if (parting := found.parting) and not words.is_undecided(found):
