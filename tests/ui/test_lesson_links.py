@@ -211,3 +211,8 @@ def test_a_goal_tells_its_count_from_that_of_the_fair_race():
     state = opened("race?goal=converge:100")
     assert "fair race" not in standing(state)["text"]
     assert "fair race counts only to its target" in standing(state, fair="1")["text"]
+
+
+def test_a_goal_opens_on_a_page_whose_function_has_no_constants():
+    state = opened("check?example=own&f=x^2&goal=diverge")
+    assert "goal_for" not in links.parameters(state)

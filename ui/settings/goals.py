@@ -104,7 +104,7 @@ def _checksum(values: Any) -> str:
     """Of the problem on show. `values` is a `State`."""
     fixed = [name for name in values if not values["goal"].leaves_free(name, values.page)]
     linked = {name: values[name] for name in fixed if values.table[name].is_linked(values)}
-    if "f" in linked:  # a constant counts by its value, however that came about
+    if "f" in linked and "const" in values:  # a constant counts by its value, however it was set
         linked = {name: linked[name] for name in linked if name != "const"}
         linked["f"] = constants.formula_text(values)
     problem = values.spell(**linked), getattr(values.get("data"), "checksum", None)
