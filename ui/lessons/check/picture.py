@@ -96,11 +96,6 @@ def _curve(track: Track, y: np.ndarray, label: str, dots: bool, **style: Any) ->
     return layers.path(track, None, y, dots=dots, label=label, **style)
 
 
-def _is_sparse(found: Check) -> bool:
-    """Whether steps went unprinted. A line across them would seem to leave the true curve."""
-    return bool((np.diff(found.matches[0].record.labels[:3]) > 1).any())
-
-
 def _losses(found: Check, ours: tuple, theirs: tuple, end: int) -> Panel:
     drawn = [(track, loss) for track, loss in (ours, theirs) if track]
     panel = _chart("loss", t("check.loss_chart"), [loss for _, loss in drawn], end)
@@ -108,7 +103,7 @@ def _losses(found: Check, ours: tuple, theirs: tuple, end: int) -> Panel:
         printed = track is not ours[0]
         is_whole = track.times[-1] >= end - 1  # or its last value would stand for later steps
         style = {"value": t("check.word.loss"), "values": loss} if is_whole else {}
-        apart = printed and _is_sparse(found)
+        apart = printed and words.is_sparse(found)  # a line would seem to leave the true curve
         panel.layers.append(_curve(track, loss, track.label, printed, apart=apart, **style))
     if (parting := found.parting) and not words.is_undecided(found):
         label = t("check.parts", step=parting.step)
@@ -120,7 +115,7 @@ def _weights(found: Check, ours: tuple, theirs: tuple, end: int) -> Panel:
     names = words.weight_names(found)[:_MOST_WEIGHTS]
     drawn = [(track, path[:, : len(names)]) for track, path in (ours, theirs) if track]
     panel = _chart("weights", t("check.weights_chart"), [path.ravel() for _, path in drawn], end)
-    apart = _is_sparse(found) and found.matches[0].record.width == len(found.names)
+    apart = words.is_sparse(found) and found.matches[0].record.width == len(found.names)
     for track, path in drawn:
         for name, values in zip(names, path.T, strict=True):
             is_ours = track is ours[0]

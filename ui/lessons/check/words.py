@@ -88,6 +88,11 @@ def is_undecided(found: Check) -> bool:
     return found.findings[0].kind in ("check.rivals", "check.too_few", "check.possible")
 
 
+def is_sparse(found: Check) -> bool:
+    """Whether steps went unprinted."""
+    return bool((np.diff(found.matches[0].record.labels[:3]) > 1).any())
+
+
 def how_to_print(text: str, verdict: str | None = None) -> Spec:
     lines = _listing(t("check.add"), _TWO_LINES, "good")
     return wording.sentence(text, verdict) | {"listings": [lines]}
@@ -245,7 +250,7 @@ def _their_gradient(found: Check) -> np.ndarray | None:
     """With no slip to name, the gradient that their step implies is the best clue."""
     parting, match = found.parting, found.matches[0]
     in_update = any(finding.kind == "check.in_the_update" for finding in found.findings)
-    if not (parting and in_update and (np.diff(match.record.labels[:3]) == 1).all()):
+    if not (parting and in_update) or is_sparse(found):
         return None
     if parting.gradient is None or parting.their_weights is None:
         return None

@@ -67,9 +67,11 @@ def _story(state: State, result: Result, shown: Track) -> Spec:
 
 
 def _standings(tracks: list[Track]) -> list[Spec]:
+    if len(tracks) < 2:
+        return []
     ends = sorted((one.subject.losses_at(one.kept[-1:])[1][0], one.label) for one in tracks)
     losses = [f"{label} {number(loss, 2)}" for loss, label in ends]
-    return [wording.sentence(t("network.standings", losses=losses))] if len(ends) > 1 else []
+    return [wording.sentence(t("network.standings", losses=losses))]
 
 
 def _translator(state: State, result: Result) -> wording.Translate:
